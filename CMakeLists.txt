@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.20)
+
+include(cmake/Version.cmake)
+project(warmstart VERSION ${WARMSTART_VERSION} LANGUAGES C)
+
+option(WARMSTART_TESTS "Build the tests, which need cmocka" OFF)
+option(WARMSTART_WERROR "Treat warnings as errors" OFF)
+set(WARMSTART_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(cmake/Flags.cmake)
+include(cmake/Embed.cmake)
+
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(bench)
+
+if(WARMSTART_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

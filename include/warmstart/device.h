@@ -1,0 +1,97 @@
+/* Devices: a GPU, or the CPU, behind one interface.
+ *
+ * A device's name is its back end and an optional index: "cpu", "cuda", "cuda:1". Drivers are
+ * loaded when first needed, so the same program runs on machines with and without a GPU.
+ */
+#ifndef WARMSTART_DEVICE_H
+#define WARMSTART_DEVICE_H
+
+#include <warmstart/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ws_device ws_device;
+
+typedef enum ws_backend {
+    WS_BACKEND_CPU = 1,
+    WS_BACKEND_CUDA = 2,
+    WS_BACKEND_VULKAN = 3,
+    WS_BACKEND_WEBGPU = 4,
+    WS_BACKEND_METAL = 5
+} ws_backend;
+
+/* Bits of ws_device_info.features. */
+enum {
+    WS_FEATURE_F64 = 1 << 0,
+    WS_FEATURE_CLUSTERS = 1 << 1,
+    WS_FEATURE_COOPERATIVE = 1 << 2,
+    WS_FEATURE_OVERLAP = 1 << 3,     /* WS_LAUNCH_OVERLAP has an effect. */
+    WS_FEATURE_HOST_MEMORY = 1 << 4, /* Every buffer's address is a host pointer. */
+    WS_FEATURE_C_FUNCTIONS = 1 << 5  /* ws_kernel_from_function works. */
+};
+
+typedef struct ws_device_info {
+    size_t struct_size;
+    ws_backend backend;
+    uint32_t index;
+    char name[32];     /* What ws_device_open takes, such as "cuda:0". */
+    char model[128];   /* Such as "NVIDIA H100 80GB HBM3". */
+    char target[32];   /* What kernels are compiled for, such as "sm_90". */
+    char driver[32];   /* The driver's version, or "". */
+    uint32_t features; /* WS_FEATURE_ bits. */
+    uint32_t units;    /* Multiprocessors, or the CPU's worker threads. */
+    uint32_t warp_size;
+    uint32_t max_block_threads;
+    uint32_t max_block[3];
+    uint32_t max_grid[3];
+    uint64_t max_shared_bytes; /* Per block, static and dynamic together. */
+    uint64_t cache_bytes;      /* The last-level cache. */
+    uint64_t memory_bytes;
+} ws_device_info;
+
+/* The back end's name in a device name, or NULL if `backend` is not one. Back ends are numbered
+ * from 1 without gaps, so a loop until NULL visits them all. */
+WS_API const char *ws_backend_name(ws_backend backend);
+
+/* Counts a back end's devices. WS_UNAVAILABLE, with what is missing, if it has none. */
+WS_API ws_status ws_backend_device_count(ws_backend backend, uint32_t *count);
+
+/* Describes a device without opening it. */
+WS_API ws_status ws_backend_device_info(ws_backend backend, uint32_t index, ws_device_info *info);
+
+/* Opens a device. NULL or "" means $WARMSTART_DEVICE if that is set, and otherwise the fastest
+ * device present, which is the CPU at worst. Opening one device twice gives the same handle.
+ * WS_INVALID for a name that is not a device's; WS_UNAVAILABLE says what is missing.
+ *
+ * A CUDA device uses the primary context, so it shares memory with the CUDA runtime and PyTorch.
+ * Every call leaves the calling thread's current context as it found it. */
+WS_API ws_status ws_device_open(const char *name, ws_device **device);
+
+/* Uses a context of the caller's (CUDA: a CUcontext), which must outlive all that is made from it.
+ */
+WS_API ws_status ws_device_wrap(ws_backend backend, void *native, ws_device **device);
+
+WS_API ws_device *ws_device_retain(ws_device *device);
+
+/* Work that is still queued finishes, and objects made from the device stay usable. */
+WS_API void ws_device_release(ws_device *device);
+
+WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *info);
+
+/* CUDA: the CUcontext. CPU: NULL. */
+WS_API void *ws_device_native(const ws_device *device);
+
+/* Blocks until the work queued so far on all of the device's streams has finished. */
+WS_API ws_status ws_device_synchronize(ws_device *device);
+
+/* Frees what the library holds on the device but does not need: idle cached kernels and pooled
+ * memory. An allocation that fails does this by itself, and tries again. */
+WS_API void ws_device_trim(ws_device *device);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,27 @@
+/* warmstart: GPU work that is prepared once and run many times.
+ *
+ * Open a device (device.h) and make buffers on it (buffer.h). Load a kernel from source (kernel.h):
+ * it compiles once, and comes from the cache ever after. Queue launches on a stream (stream.h), or
+ * record them as a graph and replay that (graph.h).
+ *
+ * To evaluate a logic circuit, load it (circuit.h), make a plan for a device, and queue evaluations
+ * of the plan on a stream (plan.h).
+ *
+ * base.h has the conventions that hold throughout.
+ */
+#ifndef WARMSTART_WARMSTART_H
+#define WARMSTART_WARMSTART_H
+
+#include <warmstart/base.h>
+#include <warmstart/buffer.h>
+#include <warmstart/circuit.h>
+#include <warmstart/device.h>
+#include <warmstart/event.h>
+#include <warmstart/graph.h>
+#include <warmstart/kernel.h>
+#include <warmstart/launch.h>
+#include <warmstart/plan.h>
+#include <warmstart/stream.h>
+#include <warmstart/weights.h>
+
+#endif

@@ -1,0 +1,40 @@
+/* A back end's compiler. It needs no device, and any thread may call it. */
+#ifndef WS_BACKEND_COMPILER_H
+#define WS_BACKEND_COMPILER_H
+
+#include <warmstart/kernel.h>
+
+#include "base/text.h"
+
+/* Checked by the loader: the language is known, and the code has been read. */
+typedef struct ws_compile_request {
+    /* `code` is followed by a NUL that `code_size` leaves out; `name` and `entry` are never NULL.
+     * `path` is where the code was read from, or NULL. */
+    const ws_kernel_source *source;
+    const char *target; /* Such as "sm_90". */
+} ws_compile_request;
+
+/* The caller frees each text, after a failure too. */
+typedef struct ws_compile_result {
+    ws_text image;  /* What the back end's `load_module` takes. */
+    ws_text symbol; /* What its `find_function` takes: the entry's lowered name. */
+    ws_text log;    /* Warnings. */
+    /* The path of each header file that was read, each followed by a NUL, where the compiler can
+     * tell. Those of the compiler itself are left out: its identity covers them. */
+    ws_text included;
+    bool lists_included;
+} ws_compile_result;
+
+typedef struct ws_compiler {
+    const char *name;
+
+    /* A digest that changes whenever the compiler could write other code. It does not load or run
+     * the compiler, because a cache hit needs it. WS_UNAVAILABLE says what is missing. */
+    ws_status (*identify)(ws_key *identity);
+
+    /* WS_COMPILE_ERROR leaves the whole log as the message. WS_NOT_FOUND if there is no such entry.
+     */
+    ws_status (*compile)(const ws_compile_request *request, ws_compile_result *result);
+} ws_compiler;
+
+#endif

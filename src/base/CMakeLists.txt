@@ -1,0 +1,14 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(warmstart_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+target_sources(warmstart_objects PRIVATE
+    array.c
+    file.c
+    hash.c
+    log.c
+    map.c
+    memory.c
+    sized.c
+    status.c
+    text.c
+    version.c)

@@ -1,0 +1,1 @@
+warmstart_test(base INTERNAL base.c)

@@ -1,0 +1,96 @@
+#include <string.h>
+
+#include "base/array.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/sized.h"
+#include "support/support.h"
+
+static void long_message_survives_added_context(void **state)
+{
+    (void)state;
+    char log[5000];
+    memset(log, 'x', sizeof log - 1);
+    log[sizeof log - 1] = '\0';
+
+    ws_set_error("%s", log);
+    ws_set_error("kernel: %s", ws_last_error());
+    assert_int_equal(strlen(ws_last_error()), strlen("kernel: ") + strlen(log));
+
+    ws_set_error("short");
+    assert_string_equal(ws_last_error(), "short");
+}
+
+static void map_agrees_with_a_plain_table(void **state)
+{
+    (void)state;
+    enum { KEYS = 300, STEPS = 100000 };
+    bool present[KEYS] = {false};
+    ws_map map = {0};
+    uint64_t seed = 1;
+
+    for (int step = 0; step < STEPS; step++) {
+        uint64_t key = test_random(&seed) % KEYS;
+        assert_int_equal(ws_map_get(&map, key), present[key] ? 7 * key : WS_MAP_ABSENT);
+        if (present[key])
+            ws_map_remove(&map, key, 7 * key);
+        else
+            assert_ok(ws_map_add(&map, key, 7 * key));
+        present[key] = !present[key];
+    }
+    ws_map_free(&map);
+}
+
+static void array_keeps_its_items_when_it_cannot_grow(void **state)
+{
+    (void)state;
+    ws_u32_array array = {0};
+    assert_ok(ws_array_push(&array, 42));
+    assert_int_equal(ws_array_reserve(&array, SIZE_MAX / 4), WS_NO_MEMORY);
+    assert_int_equal(array.items[0], 42);
+    ws_array_free(&array);
+}
+
+static void key_keeps_fields_apart(void **state)
+{
+    (void)state;
+    ws_key first = {0};
+    ws_key second = {0};
+    ws_key_add(&first, "ab", 2);
+    ws_key_add(&first, "c", 1);
+    ws_key_add(&second, "a", 1);
+    ws_key_add(&second, "bc", 2);
+    assert_false(ws_key_equal(first, second));
+}
+
+static void structs_of_other_versions_are_read_by_their_size(void **state)
+{
+    (void)state;
+    struct {
+        size_t struct_size, first, second;
+    } ours;
+    size_t older[] = {2 * sizeof(size_t), 5};
+    size_t newer[] = {4 * sizeof(size_t), 5, 6, 0};
+
+    assert_ok(ws_sized_read(&ours, older));
+    assert_true(ours.first == 5 && ours.second == 0);
+    assert_ok(ws_sized_read(&ours, newer));
+    assert_int_equal(ours.second, 6);
+
+    newer[3] = 1;
+    assert_fails(ws_sized_read(&ours, newer), WS_UNSUPPORTED, "does not have");
+    older[0] = 0;
+    assert_fails(ws_sized_read(&ours, older), WS_INVALID, "struct_size is 0");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_message_survives_added_context),
+        cmocka_unit_test(map_agrees_with_a_plain_table),
+        cmocka_unit_test(array_keeps_its_items_when_it_cannot_grow),
+        cmocka_unit_test(key_keeps_fields_apart),
+        cmocka_unit_test(structs_of_other_versions_are_read_by_their_size),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
