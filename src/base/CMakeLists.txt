@@ -3,6 +3,7 @@ target_include_directories(warmstart_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR
 
 target_sources(warmstart_objects PRIVATE
     array.c
+    build_id.c
     file.c
     hash.c
     log.c

@@ -1,0 +1,96 @@
+#include "base/build_id.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum { NOTES_BYTES = 1024, CHUNK_BYTES = 1 << 18 };
+
+static bool read_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    return offset <= INT64_MAX && pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool add_from_notes(ws_key *key, int descriptor, const Elf64_Phdr *segment)
+{
+    unsigned char notes[NOTES_BYTES];
+    size_t size = WS_MIN(segment->p_filesz, sizeof notes);
+    size_t alignment = segment->p_align == 8 ? 8 : 4;
+    if (!read_at(descriptor, notes, size, segment->p_offset))
+        return false;
+
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        Elf64_Nhdr note;
+        memcpy(&note, notes + at, sizeof note);
+        size_t name = at + sizeof note;
+        size_t content = ws_round_up(name + note.n_namesz, alignment);
+        if (content + note.n_descsz > size)
+            return false;
+
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz && note.n_namesz == sizeof "GNU" &&
+            memcmp(notes + name, "GNU", sizeof "GNU") == 0) {
+            ws_key_add(key, notes + content, note.n_descsz);
+            return true;
+        }
+        at = ws_round_up(content + note.n_descsz, alignment);
+    }
+    return false;
+}
+
+static bool add_build_id(ws_key *key, int descriptor)
+{
+    Elf64_Ehdr header;
+    if (!read_at(descriptor, &header, sizeof header, 0) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+
+    for (size_t index = 0; index < header.e_phnum; index++) {
+        Elf64_Phdr segment;
+        if (!read_at(descriptor, &segment, sizeof segment, header.e_phoff + index * sizeof segment))
+            return false;
+        if (segment.p_type == PT_NOTE && add_from_notes(key, descriptor, &segment))
+            return true;
+    }
+    return false;
+}
+
+/* Chunks are filled whole, so that the key does not depend on how the reads were split. */
+static ws_status add_content(ws_key *key, int descriptor, const char *path)
+{
+    char *chunk = ws_allocate(CHUNK_BYTES, 1);
+    if (!chunk)
+        return WS_NO_MEMORY;
+
+    ws_status status = WS_OK;
+    size_t filled = 0;
+    for (ssize_t got = 1; got != 0 && status == WS_OK;) {
+        got = read(descriptor, chunk + filled, CHUNK_BYTES - filled);
+        if (got > 0)
+            filled += (size_t)got;
+        else if (got < 0 && errno != EINTR)
+            status = ws_fail_errno(errno, "cannot read %s", path);
+
+        if (got == 0 || filled == CHUNK_BYTES) {
+            ws_key_add(key, chunk, filled);
+            filled = 0;
+        }
+    }
+    ws_free(chunk);
+    return status;
+}
+
+ws_status ws_key_add_build_id(ws_key *key, const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return ws_fail_errno(errno, "cannot open %s", path);
+
+    ws_status status = add_build_id(key, descriptor) ? WS_OK : add_content(key, descriptor, path);
+    close(descriptor);
+    return status;
+}
