@@ -1,0 +1,53 @@
+/* The one file that names the back ends. */
+#include "backend/backend.h"
+
+extern const ws_backend_table ws_cpu_backend;
+extern const ws_backend_table ws_cuda_backend;
+
+#ifdef WS_HAVE_CUDA
+#define CUDA_TABLE (&ws_cuda_backend)
+#else
+#define CUDA_TABLE NULL
+#endif
+
+static const struct {
+    const char *name;
+    const ws_backend_table *table;
+    const char *absence; /* Why a build lacks it. */
+} backends[] = {
+    [WS_BACKEND_CPU] = {"cpu", &ws_cpu_backend, NULL},
+    [WS_BACKEND_CUDA] = {"cuda", CUDA_TABLE, "the CUDA headers were missing when it was built"},
+    [WS_BACKEND_VULKAN] = {"vulkan", NULL, NULL},
+    [WS_BACKEND_WEBGPU] = {"webgpu", NULL, NULL},
+    [WS_BACKEND_METAL] = {"metal", NULL, NULL},
+};
+
+const ws_backend ws_backends_by_speed[] = {WS_BACKEND_CUDA,   WS_BACKEND_METAL, WS_BACKEND_VULKAN,
+                                           WS_BACKEND_WEBGPU, WS_BACKEND_CPU,   0};
+
+const char *ws_backend_name(ws_backend backend)
+{
+    return (size_t)backend < WS_COUNT_OF(backends) ? backends[backend].name : NULL;
+}
+
+ws_status ws_backend_find(ws_backend backend, const ws_backend_table **table)
+{
+    *table = NULL;
+    if (!ws_backend_name(backend))
+        return ws_fail(WS_INVALID, "%d is not a back end", (int)backend);
+
+    const char *absence = backends[backend].absence;
+    if (!backends[backend].table)
+        return ws_fail(WS_UNAVAILABLE, "this build of warmstart has no %s back end%s%s",
+                       backends[backend].name, absence ? ": " : "", absence ? absence : "");
+
+    *table = backends[backend].table;
+    return WS_OK;
+}
+
+void ws_backends_on_fork(ws_fork_phase phase)
+{
+    for (size_t index = 0; index < WS_COUNT_OF(backends); index++)
+        if (backends[index].table && backends[index].table->devices.on_fork)
+            backends[index].table->devices.on_fork(phase);
+}
