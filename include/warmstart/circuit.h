@@ -19,6 +19,7 @@ typedef struct ws_circuit ws_circuit;
 typedef struct ws_builder ws_builder;
 
 #define WS_MAX_VARIABLES (1 << 24)
+#define WS_MAX_ROOTS (1 << 24)
 #define WS_MAX_GATES (1 << 28)
 #define WS_MAX_EDGES (1 << 30)
 

@@ -1,0 +1,99 @@
+#include "circuit/circuit.h"
+
+#include <string.h>
+
+#include "base/sized.h"
+
+#define UNRANKED UINT32_MAX
+
+static void destroy(ws_object *object)
+{
+    ws_circuit *circuit = (ws_circuit *)object;
+    ws_array_free(&circuit->gates);
+    ws_array_free(&circuit->children);
+    ws_array_free(&circuit->roots);
+    ws_free(circuit->ranks);
+    ws_free(circuit);
+}
+
+ws_circuit *ws_circuit_allocate(uint32_t variables)
+{
+    ws_circuit *circuit = ws_allocate(1, sizeof *circuit);
+    if (circuit) {
+        ws_object_init(&circuit->object, destroy);
+        circuit->variables = variables;
+    }
+    return circuit;
+}
+
+static ws_status rank_variables(ws_circuit *circuit)
+{
+    uint32_t *ranks = circuit->ranks = ws_allocate(circuit->variables, sizeof *ranks);
+    if (!ranks)
+        return WS_NO_MEMORY;
+    memset(ranks, 0xff, circuit->variables * sizeof *ranks);
+
+    uint32_t next = 0;
+    for (size_t at = 0; at < circuit->children.count; at++) {
+        uint32_t id = circuit->children.items[at];
+        if (ws_id_is_literal(circuit, id) && ranks[ws_id_variable(id)] == UNRANKED)
+            ranks[ws_id_variable(id)] = next++;
+    }
+    for (uint32_t variable = 0; variable < circuit->variables; variable++)
+        if (ranks[variable] == UNRANKED)
+            ranks[variable] = next++;
+    return WS_OK;
+}
+
+static ws_status find_depth(ws_circuit *circuit)
+{
+    uint32_t *depths = ws_allocate(circuit->gates.count, sizeof *depths);
+    if (!depths)
+        return WS_NO_MEMORY;
+
+    uint32_t first_gate = ws_first_gate_id(circuit);
+    for (size_t index = 0; index < circuit->gates.count; index++) {
+        ws_circuit_gate gate = circuit->gates.items[index];
+        const uint32_t *children = circuit->children.items + gate.first_child;
+        uint32_t deepest = 0;
+        for (uint32_t at = 0; at < gate.child_count; at++)
+            if (children[at] >= first_gate)
+                deepest = WS_MAX(deepest, depths[children[at] - first_gate]);
+
+        depths[index] = deepest + 1;
+        circuit->depth = WS_MAX(circuit->depth, deepest + 1);
+    }
+    ws_free(depths);
+    return WS_OK;
+}
+
+ws_status ws_circuit_measure(ws_circuit *circuit)
+{
+    WS_TRY(rank_variables(circuit));
+    return find_depth(circuit);
+}
+
+ws_circuit *ws_circuit_retain(ws_circuit *circuit)
+{
+    return ws_object_retain(circuit);
+}
+
+void ws_circuit_release(ws_circuit *circuit)
+{
+    ws_object_release(circuit);
+}
+
+ws_status ws_circuit_get_info(const ws_circuit *circuit, ws_circuit_info *info)
+{
+    WS_REQUIRE(circuit);
+    WS_REQUIRE(info);
+    ws_circuit_info ours = {
+        .variables = circuit->variables,
+        .variables_guessed = circuit->variables_guessed,
+        .roots = (uint32_t)circuit->roots.count,
+        .depth = circuit->depth,
+        .gates = circuit->gates.count,
+        .edges = circuit->children.count,
+    };
+    return ws_sized_write(info, &ours);
+}

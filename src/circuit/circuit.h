@@ -1,0 +1,56 @@
+/* What a ws_circuit is: AND and OR gates over literals, with the constants folded away. */
+#ifndef WS_CIRCUIT_CIRCUIT_H
+#define WS_CIRCUIT_CIRCUIT_H
+
+#include <warmstart/circuit.h>
+
+#include "base/array.h"
+#include "base/object.h"
+
+/* One numbering names every operand: the two constants, then the true and the false literal of each
+ * variable, then the gates. Lowered programs number their inputs in the same way. */
+enum { WS_ID_FALSE = 0, WS_ID_TRUE = 1, WS_ID_FIRST_LITERAL = 2 };
+
+/* A gate has two or more children. None is false, and only an OR's can be true. */
+typedef struct ws_circuit_gate {
+    uint32_t first_child;
+    uint32_t child_count : 31;
+    uint32_t is_and : 1;
+} ws_circuit_gate;
+
+struct ws_circuit {
+    ws_object object;
+    uint32_t variables;
+    bool variables_guessed;
+    uint32_t depth;
+    WS_ARRAY(ws_circuit_gate) gates; /* Children first, depth first from the roots. */
+    ws_u32_array children;
+    ws_u32_array roots;
+    /* For each variable, from 0, its place in the order of first use. Variables that are used
+     * together are close in this order, whatever their numbers. */
+    uint32_t *ranks;
+};
+
+static inline uint32_t ws_first_gate_id(const ws_circuit *circuit)
+{
+    return WS_ID_FIRST_LITERAL + 2 * circuit->variables;
+}
+
+static inline bool ws_id_is_literal(const ws_circuit *circuit, uint32_t id)
+{
+    return id >= WS_ID_FIRST_LITERAL && id < ws_first_gate_id(circuit);
+}
+
+/* A literal's variable, from 0. */
+static inline uint32_t ws_id_variable(uint32_t id)
+{
+    return (id - WS_ID_FIRST_LITERAL) / 2;
+}
+
+/* An empty circuit, for the builder to fill and then to pass to ws_circuit_measure. */
+ws_circuit *ws_circuit_allocate(uint32_t variables);
+
+/* Works out `depth` and `ranks`. */
+ws_status ws_circuit_measure(ws_circuit *circuit);
+
+#endif
