@@ -21,6 +21,7 @@
 #include <warmstart/kernel.h>
 #include <warmstart/launch.h>
 #include <warmstart/plan.h>
+#include <warmstart/store.h>
 #include <warmstart/stream.h>
 #include <warmstart/weights.h>
 

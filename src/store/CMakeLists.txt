@@ -1,0 +1,7 @@
+target_sources(warmstart_objects PRIVATE
+    entry.c
+    folder.c
+    lock.c
+    store.c
+    survey.c
+    upkeep.c)

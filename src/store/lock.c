@@ -1,0 +1,102 @@
+/* Locks between processes. They are flock locks, which the system frees when their holder dies. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "store/store.h"
+
+/* flock takes no time limit, so a waiter polls, in pauses that double between these nanoseconds. */
+enum { FIRST_PAUSE = 100000, LONGEST_PAUSE = 10000000 };
+
+struct ws_store_lock {
+    int descriptor;
+    char path[PATH_MAX];
+};
+
+static bool still_names(const char *path, int descriptor)
+{
+    struct stat named, held;
+    return stat(path, &named) == 0 && fstat(descriptor, &held) == 0 &&
+           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+}
+
+/* A holder removes its file before it lets go, so a lock counts only while the path names it. */
+static ws_status try_lock(const ws_store *store, const char *path, int *descriptor)
+{
+    WS_TRY(ws_store_create_file(store, path, 0, descriptor));
+
+    ws_status status = WS_NOT_READY;
+    if (flock(*descriptor, LOCK_EX | LOCK_NB) == 0) {
+        if (still_names(path, *descriptor))
+            return WS_OK;
+    } else if (errno != EWOULDBLOCK && errno != EINTR && errno != ESTALE) {
+        status = ws_fail_errno(errno, "cannot lock %s", path);
+    }
+    close(*descriptor);
+    *descriptor = -1;
+    return status;
+}
+
+ws_status ws_store_lock_file(const ws_store *store, const char *path, uint64_t timeout,
+                             int *descriptor)
+{
+    uint64_t start = ws_now();
+    for (long pause = FIRST_PAUSE;; pause = WS_MIN(2 * pause, LONGEST_PAUSE)) {
+        ws_status status = try_lock(store, path, descriptor);
+        if (status != WS_NOT_READY)
+            return status;
+        if (ws_now() - start >= timeout)
+            return ws_fail(WS_TIMED_OUT, "%s is still locked after %g s", path,
+                           ws_seconds(timeout));
+        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+    }
+}
+
+/* Closing alone would leave the lock with any child that was forked meanwhile. */
+void ws_store_unlock_file(int descriptor)
+{
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
+}
+
+void ws_store_remove_if_abandoned(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && still_names(path, descriptor))
+        unlink(path);
+    ws_store_unlock_file(descriptor);
+}
+
+ws_status ws_store_lock_key(ws_store *store, ws_key key, uint64_t timeout, ws_store_lock **lock)
+{
+    WS_REQUIRE(lock);
+    *lock = NULL;
+    WS_REQUIRE(store);
+    WS_TRY(ws_store_check_writable(store));
+
+    ws_store_lock *taken = ws_allocate(1, sizeof *taken);
+    if (!taken)
+        return WS_NO_MEMORY;
+    ws_store_key_path(store, key, ".lock", taken->path);
+
+    ws_status status = ws_store_lock_file(store, taken->path, timeout, &taken->descriptor);
+    if (status == WS_OK)
+        *lock = taken;
+    else
+        ws_free(taken);
+    return status;
+}
+
+void ws_store_unlock(ws_store_lock *lock)
+{
+    if (!lock)
+        return;
+    if (still_names(lock->path, lock->descriptor))
+        unlink(lock->path);
+    ws_store_unlock_file(lock->descriptor);
+    ws_free(lock);
+}
