@@ -39,6 +39,8 @@ static ws_status rank_variables(ws_circuit *circuit)
         if (ws_id_is_literal(circuit, id) && ranks[ws_id_variable(id)] == UNRANKED)
             ranks[ws_id_variable(id)] = next++;
     }
+    circuit->used_variables = next;
+
     for (uint32_t variable = 0; variable < circuit->variables; variable++)
         if (ranks[variable] == UNRANKED)
             ranks[variable] = next++;

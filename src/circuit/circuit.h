@@ -21,6 +21,7 @@ typedef struct ws_circuit_gate {
 struct ws_circuit {
     ws_object object;
     uint32_t variables;
+    uint32_t used_variables; /* Those that some gate mentions. */
     bool variables_guessed;
     uint32_t depth;
     WS_ARRAY(ws_circuit_gate) gates; /* Children first, depth first from the roots. */

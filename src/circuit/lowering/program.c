@@ -1,0 +1,74 @@
+#include "circuit/lowering/draft.h"
+
+static double largest_of(const double *counts, const uint32_t *values, size_t count)
+{
+    double largest = 0;
+    for (size_t at = 0; at < count; at++)
+        largest = WS_MAX(largest, counts[values[at]]);
+    return largest;
+}
+
+/* All terms are positive, so a sum's relative error is at most its worst term's, and a product's is
+ * the sum of its factors'. A marginal is a weight times an adjoint over a root. */
+static ws_status count_roundings(const ws_draft *draft, ws_program *program)
+{
+    double *counts = ws_allocate(draft->levels.count, sizeof *counts);
+    if (!counts)
+        return WS_NO_MEMORY;
+
+    for (uint32_t value = WS_ID_FIRST_LITERAL; value < draft->input_count; value++)
+        counts[value] = 1;
+    for (size_t index = 0; index < draft->instructions.count; index++) {
+        const ws_term *terms = draft->instructions.items[index].terms;
+        double worst = 0;
+        for (int at = 0; at < WS_MAX_TERMS; at++)
+            worst = WS_MAX(worst, counts[terms[at].left] + counts[terms[at].right]);
+        counts[draft->input_count + index] = worst + 1;
+    }
+
+    program->roundings = 2 + largest_of(counts, draft->roots, program->root_count);
+    if (draft->adjoints)
+        program->roundings += largest_of(counts, draft->adjoints, 2 * (size_t)program->variables);
+    ws_free(counts);
+    return WS_OK;
+}
+
+static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *draft,
+                       ws_program *program)
+{
+    WS_TRY(ws_draft_init(draft, ws_first_gate_id(circuit) + program->seed_count));
+    WS_TRY(ws_lower_forward(circuit, draft));
+    if (how.gradients) {
+        if (how.staged || program->seed_count)
+            draft->earliest = draft->forward_levels;
+        WS_TRY(ws_lower_backward(circuit, draft));
+    }
+    WS_TRY(count_roundings(draft, program));
+    return ws_schedule(draft, how.reuse_slots, program);
+}
+
+ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)
+{
+    uint32_t root_count = (uint32_t)circuit->roots.count;
+    *program = (ws_program){
+        .variables = circuit->variables,
+        .used_variables = circuit->used_variables,
+        .root_count = root_count,
+        .seed_count = how.gradients && root_count > 1 ? root_count : 0,
+    };
+
+    ws_draft draft;
+    ws_status status = lower(circuit, how, &draft, program);
+    ws_draft_free(&draft);
+    return status;
+}
+
+void ws_program_free(ws_program *program)
+{
+    ws_free(program->instructions);
+    ws_free(program->targets);
+    ws_free(program->level_ends);
+    ws_free(program->root_slots);
+    ws_free(program->adjoint_slots);
+    *program = (ws_program){0};
+}

@@ -1,0 +1,70 @@
+/* A lowered circuit: one kind of instruction, a short sum of products, in levels.
+ *
+ * The program evaluates the circuit as written. Smoothing is in its inputs and outputs (see
+ * numeric/weights.h), so one program serves both. */
+#ifndef WS_CIRCUIT_LOWERING_PROGRAM_H
+#define WS_CIRCUIT_LOWERING_PROGRAM_H
+
+#include "circuit/circuit.h"
+
+enum { WS_MAX_TERMS = 4 };
+
+typedef struct ws_term {
+    uint32_t left, right;
+} ws_term;
+
+/* Unused terms come last, and are WS_ID_FALSE twice: zero times zero. */
+typedef struct ws_instruction {
+    ws_term terms[WS_MAX_TERMS];
+} ws_instruction;
+
+static inline uint32_t ws_term_count(const ws_instruction *instruction)
+{
+    uint32_t count = 1;
+    while (count < WS_MAX_TERMS && instruction->terms[count].left != WS_ID_FALSE)
+        count++;
+    return count;
+}
+
+typedef struct ws_lowering {
+    bool gradients;
+    /* Finish every root before the gradient starts. Without this, the two passes share levels where
+     * they can, which halves the depth of a chain. Several roots are always staged. */
+    bool staged;
+    bool reuse_slots; /* Otherwise each level writes one run of fresh slots. */
+} ws_lowering;
+
+/* Values live in slots. The constants and the literals start in the slots of their ids. With
+ * several roots and gradients, a seed per root follows: its adjoint, to be set between the two
+ * passes. */
+typedef struct ws_program {
+    uint32_t variables;
+    uint32_t used_variables;
+    uint32_t root_count;
+    uint32_t seed_count;
+    uint32_t slot_count;
+    uint32_t level_count;
+    uint32_t forward_levels; /* After these, every root has its value. */
+    uint32_t instruction_count;
+    uint64_t term_count;
+    /* The most rounded values that lie behind one marginal, which bounds its error. */
+    double roundings;
+
+    /* A level's instructions are independent, and the longest come first. */
+    ws_instruction *instructions;
+    uint32_t *targets;    /* Per instruction, the slot that it writes. */
+    uint32_t *level_ends; /* Per level, the index after its last instruction. */
+    uint32_t *root_slots;
+    uint32_t *adjoint_slots; /* Per literal, where dZ/dw ends up. NULL without gradients. */
+} ws_program;
+
+static inline uint32_t ws_level_start(const ws_program *program, uint32_t level)
+{
+    return level ? program->level_ends[level - 1] : 0;
+}
+
+/* Takes time and memory in proportion to the circuit's size. Free `program` after a failure too. */
+ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program);
+void ws_program_free(ws_program *program);
+
+#endif
