@@ -44,12 +44,14 @@ typedef struct ws_kernel_source {
     size_t option_count;
     const ws_header *headers;
     size_t header_count;
+    const char *target; /* To compile for, such as "sm_90a". Default: the device's own. */
 } ws_kernel_source;
 
 typedef enum ws_origin {
     WS_ORIGIN_COMPILED = 1,
     WS_ORIGIN_DISK = 2,
-    WS_ORIGIN_MEMORY = 3
+    WS_ORIGIN_MEMORY = 3,
+    WS_ORIGIN_BINARY = 4 /* The source was a binary, so there was nothing to compile. */
 } ws_origin;
 
 /* How one load was served. */

@@ -11,7 +11,7 @@ typedef struct ws_compile_request {
     /* `code` is followed by a NUL that `code_size` leaves out; `name` and `entry` are never NULL.
      * `path` is where the code was read from, or NULL. */
     const ws_kernel_source *source;
-    const char *target; /* Such as "sm_90". */
+    const char *target; /* Such as "sm_90": `source->target`, or the device's if that is NULL. */
 } ws_compile_request;
 
 /* The caller frees each text, after a failure too. */
@@ -23,10 +23,14 @@ typedef struct ws_compile_result {
      * tell. Those of the compiler itself are left out: its identity covers them. */
     ws_text included;
     bool lists_included;
+    /* The compiler's own headers that were read, by the names that #include takes, each followed by
+     * a NUL. A file of such a name that appears in an include folder would be read instead. */
+    ws_text own_included;
 } ws_compile_result;
 
 typedef struct ws_compiler {
     const char *name;
+    ws_language language; /* Of its source text. As in a source, 0 means CUDA C. */
 
     /* A digest that changes whenever the compiler could write other code. It does not load or run
      * the compiler, because a cache hit needs it. WS_UNAVAILABLE says what is missing. */
@@ -35,6 +39,20 @@ typedef struct ws_compiler {
     /* WS_COMPILE_ERROR leaves the whole log as the message. WS_NOT_FOUND if there is no such entry.
      */
     ws_status (*compile)(const ws_compile_request *request, ws_compile_result *result);
+
+    /* Optional: no binary is supported. For code in a binary language, which is its own image, this
+     * gives the entry's symbol. WS_UNSUPPORTED for a language that the back end does not load. */
+    ws_status (*inspect)(const ws_kernel_source *source, ws_text *symbol);
 } ws_compiler;
+
+static inline void ws_compile_result_free(ws_compile_result *result)
+{
+    ws_text_free(&result->image);
+    ws_text_free(&result->symbol);
+    ws_text_free(&result->log);
+    ws_text_free(&result->included);
+    ws_text_free(&result->own_included);
+    result->lists_included = false;
+}
 
 #endif

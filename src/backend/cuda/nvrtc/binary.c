@@ -1,0 +1,151 @@
+/* Finding a kernel's symbol in PTX or a cubin, whose C++ names are mangled. */
+#include <ctype.h>
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/cuda/nvrtc/toolkit.h"
+#include "base/memory.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%"
+
+enum { CUDA_ENTRY_MARK = 0x10 /* In a symbol's st_other. */, LISTED_BYTES = 300 };
+
+/* Each kernel's symbol is appended to `kernels`, followed by a NUL. */
+static void list_ptx(const char *text, ws_text *kernels)
+{
+    for (const char *at = text; (at = strstr(at, ".entry"));) {
+        at += strlen(".entry");
+        const char *name = at + strspn(at, " \t\r\n");
+        size_t length = WS_MIN(strspn(name, NAME_CHARACTERS), INT_MAX);
+        if (name > at && length)
+            ws_text_print(kernels, "%.*s%c", (int)length, name, '\0');
+    }
+}
+
+typedef struct cubin {
+    const char *bytes;
+    size_t size;
+    Elf64_Ehdr header;
+} cubin;
+
+static bool holds(const cubin *file, uint64_t offset, uint64_t size)
+{
+    return offset <= file->size && size <= file->size - offset;
+}
+
+static bool read_section(const cubin *file, size_t index, Elf64_Shdr *section)
+{
+    if (index >= file->header.e_shnum)
+        return false;
+    memcpy(section, file->bytes + file->header.e_shoff + index * sizeof *section, sizeof *section);
+    return holds(file, section->sh_offset, section->sh_size);
+}
+
+static void list_symbols(const cubin *file, const Elf64_Shdr *table, const Elf64_Shdr *names,
+                         ws_text *kernels)
+{
+    for (size_t at = 0; at < table->sh_size / sizeof(Elf64_Sym); at++) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, file->bytes + table->sh_offset + at * sizeof symbol, sizeof symbol);
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & CUDA_ENTRY_MARK) ||
+            symbol.st_name >= names->sh_size)
+            continue;
+
+        const char *name = file->bytes + names->sh_offset + symbol.st_name;
+        ws_text_append(kernels, name, strnlen(name, names->sh_size - symbol.st_name));
+        ws_text_append(kernels, "", 1);
+    }
+}
+
+static void list_cubin(const char *bytes, size_t size, ws_text *kernels)
+{
+    cubin file = {.bytes = bytes, .size = size};
+    if (size < sizeof file.header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+        return;
+    memcpy(&file.header, bytes, sizeof file.header);
+    if (!holds(&file, file.header.e_shoff, file.header.e_shnum * sizeof(Elf64_Shdr)))
+        return;
+
+    Elf64_Shdr table, names;
+    for (size_t index = 0; index < file.header.e_shnum; index++)
+        if (read_section(&file, index, &table) && table.sh_type == SHT_SYMTAB &&
+            read_section(&file, table.sh_link, &names))
+            list_symbols(&file, &table, &names, kernels);
+}
+
+/* Whether `symbol` is an overload or an instance of the function `entry`, such as "filters::blur".
+ * A mangled name spells each part of that as its length and its letters. */
+static bool mangles(const char *symbol, const char *entry)
+{
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return false;
+    bool nested = symbol[2] == 'N';
+    symbol += 2 + nested;
+
+    for (;;) {
+        char *letters;
+        size_t length = strcspn(entry, ":");
+        if (!isdigit((unsigned char)*symbol) || strtoull(symbol, &letters, 10) != length ||
+            strncmp(letters, entry, length) != 0)
+            return false;
+        symbol = letters + length;
+        if (!entry[length])
+            return !nested || *symbol == 'E' || *symbol == 'I';
+        if (!nested)
+            return false;
+        entry += length + strspn(entry + length, ":");
+    }
+}
+
+static ws_status fail_to_choose(const ws_kernel_source *source, const ws_text *kernels,
+                                bool several)
+{
+    ws_text list = {0};
+    for (size_t at = 0; at < kernels->count; at += strlen(kernels->items + at) + 1) {
+        bool full = list.count > LISTED_BYTES;
+        ws_text_print(&list, "%s%s", at ? ", " : "", full ? "..." : kernels->items + at);
+        if (full)
+            break;
+    }
+    ws_set_error("%s has %s \"%s\"; its kernels' symbols are %s", source->name,
+                 several ? "several kernels named" : "no kernel", source->entry,
+                 list.items ? list.items : "");
+    ws_text_free(&list);
+    return several ? WS_INVALID : WS_NOT_FOUND;
+}
+
+static ws_status choose(const ws_kernel_source *source, const ws_text *kernels, ws_text *symbol)
+{
+    const char *match = source->entry;
+    size_t matches = 0;
+    for (size_t at = 0; at < kernels->count; at += strlen(kernels->items + at) + 1) {
+        const char *candidate = kernels->items + at;
+        if (strcmp(candidate, source->entry) == 0)
+            return ws_text_append(symbol, candidate, strlen(candidate));
+        if (mangles(candidate, source->entry) && strcmp(candidate, match) != 0) {
+            match = candidate;
+            matches++;
+        }
+    }
+
+    /* A fatbin lists nothing here, and neither does a broken file. Loading judges those. */
+    if (kernels->count && matches != 1)
+        return fail_to_choose(source, kernels, matches > 1);
+    return ws_text_append(symbol, match, strlen(match));
+}
+
+ws_status ws_nvrtc_inspect(const ws_kernel_source *source, ws_text *symbol)
+{
+    ws_text kernels = {0};
+    if (source->language == WS_LANGUAGE_PTX)
+        list_ptx(source->code, &kernels);
+    else if (source->language == WS_LANGUAGE_CUBIN)
+        list_cubin(source->code, source->code_size, &kernels);
+    else
+        return WS_UNSUPPORTED;
+
+    ws_status status = kernels.status == WS_OK ? choose(source, &kernels, symbol) : kernels.status;
+    ws_text_free(&kernels);
+    return status;
+}
