@@ -12,4 +12,5 @@ target_sources(warmstart_objects PRIVATE
     sized.c
     status.c
     text.c
+    thread.c
     version.c)
