@@ -1,0 +1,24 @@
+# What the project's programs share: options, JSON, .npy files and messages.
+add_library(cli_common STATIC
+    common/files.c
+    common/json.c
+    common/npy.c
+    common/options.c
+    common/report.c)
+target_include_directories(cli_common PUBLIC .)
+target_link_libraries(cli_common PUBLIC warmstart m)
+
+add_executable(warmstart_command EXCLUDE_FROM_ALL
+    circuit_eval.c
+    circuit_input.c
+    circuit_weights.c
+    commands.c
+    devices.c
+    kernel_arguments.c
+    kernel_input.c
+    kernel_run.c
+    main.c)
+target_link_libraries(warmstart_command PRIVATE cli_common)
+set_target_properties(warmstart_command PROPERTIES
+    OUTPUT_NAME warmstart
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,53 @@
+/* The commands of `warmstart`, and every option that any of them takes. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include <warmstart/warmstart.h>
+
+#include "common/json.h"
+#include "common/options.h"
+
+typedef struct cli_command {
+    cli_syntax syntax;
+    cli_result (*run)(const cli_arguments *arguments);
+} cli_command;
+
+extern const cli_command cli_devices;
+extern const cli_command cli_kernel_run;
+extern const cli_command cli_circuit_eval;
+
+/* In the order of --help. Ends with NULL. */
+extern const cli_command *const cli_commands[];
+
+enum {
+    OPTION_JSON,
+    OPTION_DEVICE,
+
+    OPTION_DEFINE,
+    OPTION_INCLUDE,
+    OPTION_GRID,
+    OPTION_BLOCK,
+    OPTION_CLUSTER,
+    OPTION_SHARED,
+    OPTION_COOPERATIVE,
+
+    OPTION_VARS,
+    OPTION_WEIGHTS,
+    OPTION_INPUT,
+    OPTION_GIVEN,
+    OPTION_GRAD,
+    OPTION_TYPE,
+    OPTION_AS_WRITTEN,
+
+    OPTION_COUNT
+};
+
+extern const cli_option cli_options[OPTION_COUNT];
+
+#define OPTION(name) (&cli_options[OPTION_##name])
+
+/* Opens the device of --device, or the default one, and describes it. */
+cli_result cli_open_device(const cli_arguments *arguments, ws_device **device,
+                           ws_device_info *info);
+
+#endif

@@ -1,0 +1,46 @@
+#include "kernel_input.h"
+
+#include <stdlib.h>
+
+ws_kernel_source cli_kernel_source(const cli_arguments *arguments)
+{
+    ws_kernel_source source = {
+        .struct_size = sizeof source,
+        .path = arguments->operands[0],
+        .entry = arguments->operands[1],
+    };
+    source.defines = cli_values(arguments, OPTION(DEFINE), &source.define_count);
+    source.include_dirs = cli_values(arguments, OPTION(INCLUDE), &source.include_dir_count);
+    return source;
+}
+
+void cli_kernel_source_free(ws_kernel_source *source)
+{
+    free((void *)source->defines);
+    free((void *)source->include_dirs);
+}
+
+static const char *origin_name(ws_origin origin)
+{
+    if (origin == WS_ORIGIN_COMPILED)
+        return "compiled";
+    return origin == WS_ORIGIN_DISK ? "disk" : "memory";
+}
+
+void cli_json_load_report(cli_json *json, const ws_load_report *report)
+{
+    cli_json_string(json, "cache", origin_name(report->origin));
+    if (report->origin == WS_ORIGIN_COMPILED)
+        cli_json_string(json, "reason", report->reason);
+    cli_json_number(json, "load_seconds", report->seconds);
+}
+
+void cli_print_load_report(const char *entry, const ws_load_report *report)
+{
+    cli_text time = cli_seconds_text(report->seconds);
+    if (report->origin == WS_ORIGIN_COMPILED)
+        printf("%s: compiled in %s (%s)\n", entry, time.text, report->reason);
+    else
+        printf("%s: loaded from the %s cache in %s\n", entry, origin_name(report->origin),
+               time.text);
+}

@@ -1,0 +1,17 @@
+/* What the kernel commands share: a source from FILE, ENTRY, -D and -I, and how it was served. */
+#ifndef CLI_KERNEL_INPUT_H
+#define CLI_KERNEL_INPUT_H
+
+#include "commands.h"
+
+/* FILE and ENTRY are the first two operands. */
+ws_kernel_source cli_kernel_source(const cli_arguments *arguments);
+void cli_kernel_source_free(ws_kernel_source *source);
+
+/* Adds the keys `cache`, `load_seconds` and, after a compile, `reason`. */
+void cli_json_load_report(cli_json *json, const ws_load_report *report);
+
+/* One line, such as "scale: loaded from the disk cache in 1.2 ms". */
+void cli_print_load_report(const char *entry, const ws_load_report *report);
+
+#endif
