@@ -1,0 +1,102 @@
+#include "backend/cpu/cuda_c/image.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "base/hash.h"
+
+typedef struct object {
+    const char *bytes;
+    size_t size;
+} object;
+
+ws_status ws_image_seal(ws_text *shared_object)
+{
+    ws_key digest = ws_key_of(shared_object->items, shared_object->count);
+    return ws_text_append(shared_object, &digest, sizeof digest);
+}
+
+static bool holds(object file, uint64_t offset, uint64_t size)
+{
+    return offset <= file.size && size <= file.size - offset;
+}
+
+static bool read_item(object file, uint64_t table, uint64_t index, void *item, size_t size)
+{
+    if (!holds(file, table, (index + 1) * size))
+        return false;
+    memcpy(item, file.bytes + table + index * size, size);
+    return true;
+}
+
+static bool find_symbols(object file, Elf64_Shdr *symbols, Elf64_Shdr *names)
+{
+    Elf64_Ehdr header;
+    if (!read_item(file, 0, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+
+    for (size_t index = 0; index < header.e_shnum; index++) {
+        if (!read_item(file, header.e_shoff, index, symbols, sizeof *symbols))
+            return false;
+        if (symbols->sh_type == SHT_SYMTAB)
+            return read_item(file, header.e_shoff, symbols->sh_link, names, sizeof *names) &&
+                   holds(file, names->sh_offset, names->sh_size);
+    }
+    return false;
+}
+
+/* The shim's own variables, and those that C++ keeps to initialise others once. */
+static bool is_bookkeeping(const char *name)
+{
+    return strstr(name, "__warmstart") || strstr(name, "__tls_guard") ||
+           strncmp(name, "_ZGV", strlen("_ZGV")) == 0;
+}
+
+static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)
+{
+    if (symbol->st_name >= facts->names.count || symbol->st_shndx == SHN_UNDEF ||
+        is_bookkeeping(facts->names.items + symbol->st_name))
+        return WS_OK;
+
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
+        facts->static_shared_bytes += symbol->st_size;
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT)
+        return WS_OK;
+
+    ws_image_variable variable = {symbol->st_name, symbol->st_value, symbol->st_size};
+    return ws_array_push(&facts->variables, variable);
+}
+
+ws_status ws_image_read(const void *image, size_t size, ws_image_facts *facts)
+{
+    ws_key digest;
+    object file = {image, size - sizeof digest};
+    if (size < sizeof digest)
+        return ws_fail(WS_BAD_INPUT, "%zu bytes are too few for a module of the CPU back end",
+                       size);
+
+    memcpy(&digest, file.bytes + file.size, sizeof digest);
+    Elf64_Shdr symbols, names;
+    if (!ws_key_equal(digest, ws_key_of(file.bytes, file.size)) ||
+        !find_symbols(file, &symbols, &names))
+        return ws_fail(WS_BAD_INPUT,
+                       "these %zu bytes are damaged, or are not a module of the CPU back end",
+                       size);
+
+    facts->object_bytes = file.size;
+    WS_TRY(ws_text_append(&facts->names, file.bytes + names.sh_offset, names.sh_size));
+
+    Elf64_Sym symbol;
+    for (size_t index = 0; index < symbols.sh_size / sizeof symbol &&
+                           read_item(file, symbols.sh_offset, index, &symbol, sizeof symbol);
+         index++)
+        WS_TRY(add_symbol(facts, &symbol));
+    return WS_OK;
+}
+
+void ws_image_facts_free(ws_image_facts *facts)
+{
+    ws_array_free(&facts->variables);
+    ws_text_free(&facts->names);
+}

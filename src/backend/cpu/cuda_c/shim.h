@@ -1,0 +1,10 @@
+/* The headers that stand in for CUDA's, as the build embedded them from shim/. */
+#ifndef WS_CUDA_C_SHIM_H
+#define WS_CUDA_C_SHIM_H
+
+#include <warmstart/kernel.h>
+
+/* Ends with an entry that is all NULL. */
+extern const ws_header ws_cuda_c_shim[];
+
+#endif

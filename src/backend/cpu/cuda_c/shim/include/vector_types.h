@@ -1,0 +1,1 @@
+/* Kernels have all of this without asking. */
