@@ -11,7 +11,8 @@ extern "C" {
 typedef struct ws_kernel ws_kernel;
 
 typedef enum ws_language {
-    WS_LANGUAGE_AUTO = 0, /* From the ending of `path` or `name`; CUDA C if that does not tell. */
+    /* From the ending of `path` or `name`, or else from how the code starts, or else CUDA C. */
+    WS_LANGUAGE_AUTO = 0,
     WS_LANGUAGE_CUDA = 1,
     WS_LANGUAGE_PTX = 2,
     WS_LANGUAGE_CUBIN = 3, /* A cubin or a fatbin. */
@@ -20,6 +21,9 @@ typedef enum ws_language {
     WS_LANGUAGE_METAL = 6,
     WS_LANGUAGE_METALLIB = 7
 } ws_language;
+
+/* The language that a file's ending stands for, or WS_LANGUAGE_AUTO. */
+WS_API ws_language ws_language_of_path(const char *path);
 
 /* A header that #include finds by its name, ahead of any file. */
 typedef struct ws_header {
@@ -54,12 +58,25 @@ typedef enum ws_origin {
     WS_ORIGIN_BINARY = 4 /* The source was a binary, so there was nothing to compile. */
 } ws_origin;
 
+typedef enum ws_miss {
+    WS_MISS_NONE = 0,
+    WS_MISS_NEW = 1, /* Nothing like it is cached. */
+    WS_MISS_SOURCE = 2,
+    WS_MISS_HEADER = 3,
+    WS_MISS_OPTIONS = 4, /* Or the defines, or the include folders. */
+    WS_MISS_TARGET = 5,
+    WS_MISS_COMPILER = 6,
+    WS_MISS_DISK = 7, /* The entry is damaged, or cannot be read. */
+    WS_MISS_ROOM = 16 /* No ws_miss will ever reach this. */
+} ws_miss;
+
 /* How one load was served. */
 typedef struct ws_load_report {
     size_t struct_size;
     ws_origin origin;
     double seconds;
-    char reason[256]; /* After a compile, why the cache missed. */
+    char reason[256]; /* After a compile, why the cache missed: "header scale.h changed". */
+    ws_miss miss;     /* The kind of that reason. */
 } ws_load_report;
 
 /* Gives the kernel from the device's own cache (see kernel_cache.h), compiling only if neither

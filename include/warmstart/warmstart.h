@@ -19,8 +19,10 @@
 #include <warmstart/event.h>
 #include <warmstart/graph.h>
 #include <warmstart/kernel.h>
+#include <warmstart/kernel_cache.h>
 #include <warmstart/launch.h>
 #include <warmstart/plan.h>
+#include <warmstart/registry.h>
 #include <warmstart/store.h>
 #include <warmstart/stream.h>
 #include <warmstart/weights.h>

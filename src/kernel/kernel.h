@@ -1,4 +1,4 @@
-/* What a ws_kernel is, for the layers that launch one. Immutable once made. */
+/* What a ws_kernel is, for the layers that launch one. What they read is immutable once made. */
 #ifndef WS_KERNEL_KERNEL_H
 #define WS_KERNEL_KERNEL_H
 
@@ -13,6 +13,16 @@ struct ws_kernel {
     ws_function_facts facts;
     char *name;
     size_t code_bytes;
+
+    /* The cache's own; see references.h. The two counts are under the cache lock. */
+    ws_key request; /* The key of what it was loaded from, or zero. */
+    struct ws_lane_count *_Atomic lane_counts;
+    size_t spreads;
+    size_t cache_entries;
 };
+
+/* Loads an image on the device, and makes room for it there if need be. */
+ws_status ws_kernel_from_image(ws_device *device, const void *image, size_t size,
+                               const char *symbol, const char *name, ws_kernel **kernel);
 
 #endif

@@ -1,0 +1,360 @@
+/* From a request to compiled code: from disk if it is there, and else by one compile. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/sized.h"
+#include "kernel/cache.h"
+#include "kernel/headers.h"
+#include "kernel/language.h"
+
+enum { MOST_COMPILES = 3 };
+
+typedef struct attempt {
+    ws_compile_result result;
+    ws_snapshot before;
+    ws_snapshot after;
+    uint64_t nanoseconds;
+    bool is_settled;
+} attempt;
+
+static ws_status compile_once(ws_kernel_cache *cache, const ws_request *request, attempt *work)
+{
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME, &began);
+    uint64_t start = ws_now();
+    ws_compile_request order = {.source = &request->source, .target = request->target};
+    ws_status status = cache->backend->compiler->compile(&order, &work->result);
+    work->nanoseconds = ws_now() - start;
+
+    ws_cache_lock();
+    cache->stats.compiles++;
+    cache->stats.compile_errors += status != WS_OK;
+    cache->stats.compile_seconds += ws_seconds(work->nanoseconds);
+    ws_cache_unlock();
+
+    WS_TRY(status);
+    WS_TRY(ws_snapshot_take(&work->after, &request->source, &work->result));
+    work->is_settled = ws_snapshot_is_settled(&work->before, &work->after, began);
+    return WS_OK;
+}
+
+/* If a header changed under the compiler, nobody can tell which text it read, so it runs again. */
+static ws_status compile_until_settled(ws_kernel_cache *cache, const ws_request *request,
+                                       attempt *work)
+{
+    WS_TRY(ws_snapshot_take(&work->before, &request->source, NULL));
+    for (int count = 1;; count++) {
+        WS_TRY(compile_once(cache, request, work));
+        if (work->is_settled || count == MOST_COMPILES)
+            return WS_OK;
+
+        ws_compile_result_free(&work->result);
+        ws_snapshot_free(&work->before);
+        work->before = work->after;
+        work->after = (ws_snapshot){0};
+    }
+}
+
+static ws_status make_record(const ws_request *request, const ws_snapshot *snapshot,
+                             ws_record_contents contents, ws_record *record)
+{
+    ws_text dependencies = {0};
+    contents.dependencies = &dependencies;
+    ws_status status = ws_snapshot_list(snapshot, &dependencies);
+    if (status == WS_OK)
+        status = ws_record_create(record, request, &contents);
+    ws_text_free(&dependencies);
+    return status;
+}
+
+static ws_status compile(ws_kernel_cache *cache, const ws_request *request, ws_key compiler,
+                         ws_record *record)
+{
+    attempt work = {0};
+    ws_status status = compile_until_settled(cache, request, &work);
+    if (status == WS_OK) {
+        ws_record_contents contents = {work.result.image.items, work.result.image.count,
+                                       work.result.symbol.items, .compiler = compiler,
+                                       .compile_nanoseconds = work.nanoseconds};
+        status = make_record(request, &work.after, contents, record);
+    }
+    if (status == WS_OK && work.result.log.count)
+        ws_log(WS_LOG_WARNING, "%s", work.result.log.items);
+    if (status == WS_OK && (!work.is_settled || work.after.is_partial)) {
+        record->is_fleeting = true;
+        ws_log(WS_LOG_WARNING, "%s is not cached: %s", request->source.name,
+               work.is_settled ? "not all the files that it depends on can be tracked"
+                               : "its headers kept changing while it compiled");
+    }
+
+    ws_compile_result_free(&work.result);
+    ws_snapshot_free(&work.before);
+    ws_snapshot_free(&work.after);
+    return status;
+}
+
+static void count_miss(ws_kernel_cache *cache, const ws_request *request, ws_reason *reason)
+{
+    if (!reason->kind)
+        ws_disk_explain(cache, request, reason);
+    ws_log(WS_LOG_INFO, "%s of %s missed the cache: %s", request->source.entry,
+           request->source.name, reason->text);
+
+    ws_cache_lock();
+    cache->stats.disk_misses++;
+    cache->stats.misses[reason->kind]++;
+    memcpy(cache->stats.last_miss, reason->text, sizeof reason->text);
+    ws_cache_unlock();
+}
+
+static bool find_on_disk(ws_kernel_cache *cache, const ws_request *request, const ws_key *compiler,
+                         ws_build *build)
+{
+    if (!ws_disk_find(cache, request, compiler, &build->record, &build->reason))
+        return false;
+    ws_cache_count(&cache->stats.disk_hits);
+    build->origin = WS_ORIGIN_DISK;
+    return true;
+}
+
+static ws_status compile_and_save(ws_kernel_cache *cache, const ws_request *request,
+                                  ws_key compiler, ws_build *build)
+{
+    count_miss(cache, request, &build->reason);
+    WS_TRY(compile(cache, request, compiler, &build->record));
+    build->origin = WS_ORIGIN_COMPILED;
+    if (build->record.is_fleeting)
+        build->saved = ws_fail(WS_UNSUPPORTED, "%s cannot be cached: its headers cannot be tracked",
+                               request->source.name);
+    else
+        build->saved = ws_disk_add(cache, request, &build->record);
+    return WS_OK;
+}
+
+/* Where there is no compiler, any compiler's code is better than none: `*known` is then NULL. */
+static ws_status identify(const ws_kernel_cache *cache, ws_key *compiler, const ws_key **known)
+{
+    ws_status status = cache->backend->compiler->identify(compiler);
+    *known = status == WS_OK ? compiler : NULL;
+    if (!*known)
+        *compiler = (ws_key){0};
+    return status == WS_UNAVAILABLE ? WS_OK : status;
+}
+
+ws_status ws_build_code(ws_kernel_cache *cache, const ws_request *request, bool may_compile,
+                        ws_build *build)
+{
+    ws_key compiler;
+    const ws_key *known;
+    WS_TRY(identify(cache, &compiler, &known));
+    if (find_on_disk(cache, request, known, build))
+        return WS_OK;
+
+    if (!may_compile || !known) {
+        const ws_kernel_source *source = &request->source;
+        count_miss(cache, request, &build->reason);
+        if (may_compile && cache->backend->compiler->identify(&compiler) != WS_OK)
+            return ws_fail(WS_UNAVAILABLE, "cannot compile %s (%s): %s", source->name,
+                           build->reason.text, ws_last_error());
+        return ws_fail(WS_NOT_FOUND, "%s of %s missed the cache: %s", source->entry, source->name,
+                       build->reason.text);
+    }
+
+    ws_store_lock *lock = ws_disk_lock(cache, request);
+    ws_status status = find_on_disk(cache, request, known, build)
+                           ? WS_OK
+                           : compile_and_save(cache, request, compiler, build);
+    ws_store_unlock(lock);
+    return status;
+}
+
+ws_status ws_build_report(ws_kernel_cache *cache, const ws_build *build,
+                          uint64_t compile_nanoseconds, uint64_t start, ws_load_report *report)
+{
+    uint64_t taken = ws_now() - start;
+    ws_load_report ours = {.origin = build->origin, .seconds = ws_seconds(taken)};
+    if (build->origin == WS_ORIGIN_COMPILED) {
+        ours.miss = build->reason.kind;
+        memcpy(ours.reason, build->reason.text, sizeof ours.reason);
+    } else {
+        ws_cache_lock();
+        cache->stats.memory_hits += build->origin == WS_ORIGIN_MEMORY;
+        cache->stats.seconds_saved += ws_seconds(WS_MAX(compile_nanoseconds, taken) - taken);
+        ws_cache_unlock();
+    }
+    return report ? ws_sized_write(report, &ours) : WS_OK;
+}
+
+static ws_status copy_binary(const void *code, size_t size, const char *symbol,
+                             uint64_t nanoseconds, ws_kernel_binary **binary)
+{
+    enum { CODE_ALIGNMENT = 16 };
+    size_t offset = ws_round_up(sizeof **binary, CODE_ALIGNMENT);
+    char *block = ws_allocate(1, offset + size + 1 + strlen(symbol) + 1);
+    if (!block)
+        return WS_NO_MEMORY;
+
+    *binary = (ws_kernel_binary *)(void *)block;
+    **binary = (ws_kernel_binary){
+        .struct_size = sizeof **binary,
+        .code = memcpy(block + offset, code, size),
+        .code_size = size,
+        .symbol = memcpy(block + offset + size + 1, symbol, strlen(symbol) + 1),
+        .compile_seconds = ws_seconds(nanoseconds),
+    };
+    return WS_OK;
+}
+
+void ws_kernel_binary_free(ws_kernel_binary *binary)
+{
+    ws_free(binary);
+}
+
+static ws_status prepare_source(ws_kernel_cache *cache, const ws_kernel_source *source,
+                                ws_request *request)
+{
+    WS_TRY(ws_request_prepare(request, source, cache->backend, cache->device));
+    const ws_language_facts *language = ws_language_facts_of(request->source.language);
+    if (language->is_compiled)
+        return ws_fail(WS_INVALID, "%s is %s, which is compiled already", request->source.name,
+                       language->name);
+    return WS_OK;
+}
+
+static ws_status build_request(ws_kernel_cache *cache, const ws_request *request, uint64_t start,
+                               ws_build *build, ws_load_report *report, ws_kernel_binary **binary)
+{
+    WS_TRY(ws_build_code(cache, request, true, build));
+    if (!binary)
+        WS_TRY(build->saved);
+    ws_build_warn_if_unsaved(cache, build);
+
+    const ws_record *record = &build->record;
+    uint64_t nanoseconds = record->head->compile_nanoseconds;
+    WS_TRY(ws_build_report(cache, build, nanoseconds, start, report));
+    if (!binary)
+        return WS_OK;
+    return copy_binary(record->image, record->head->image_size, record->symbol, nanoseconds,
+                       binary);
+}
+
+void ws_build_warn_if_unsaved(ws_kernel_cache *cache, const ws_build *build)
+{
+    if (build->saved != WS_OK && !build->record.is_fleeting)
+        ws_disk_warn(cache);
+}
+
+ws_status ws_kernel_cache_build(ws_kernel_cache *cache, const ws_kernel_source *source,
+                                ws_load_report *report, ws_kernel_binary **binary)
+{
+    if (binary)
+        *binary = NULL;
+    WS_REQUIRE(cache);
+    WS_REQUIRE(source);
+
+    uint64_t start = ws_now();
+    ws_request request;
+    ws_build build = {0};
+    ws_status status = prepare_source(cache, source, &request);
+    if (status == WS_OK)
+        status = build_request(cache, &request, start, &build, report, binary);
+    ws_record_free(&build.record);
+    ws_request_free(&request);
+    return status;
+}
+
+/* A record of the headers that the source names now, with the code that `contents` may give. */
+static ws_status record_without_compiling(ws_kernel_cache *cache, const ws_request *request,
+                                          ws_record_contents contents, ws_record *record)
+{
+    const ws_key *known;
+    WS_TRY(identify(cache, &contents.compiler, &known));
+
+    ws_snapshot snapshot = {0};
+    ws_status status = ws_snapshot_take(&snapshot, &request->source, NULL);
+    if (status == WS_OK && snapshot.is_partial)
+        status = ws_fail(WS_UNSUPPORTED, "only a compiler can tell which headers %s includes",
+                         request->source.name);
+    if (status == WS_OK)
+        status = make_record(request, &snapshot, contents, record);
+    ws_snapshot_free(&snapshot);
+    return status;
+}
+
+static ws_status add(ws_kernel_cache *cache, const ws_request *request, ws_kernel *kernel,
+                     const ws_kernel_binary *binary, ws_record *record)
+{
+    const double longest_seconds = 1e9;
+    ws_kernel_binary ours;
+    WS_TRY(ws_sized_read(&ours, binary));
+    if (binary && (!ours.code || !ours.code_size))
+        return ws_fail(WS_INVALID, "the binary for %s has no code", request->source.name);
+    if (!(ours.compile_seconds >= 0 && ours.compile_seconds < longest_seconds))
+        return ws_fail(WS_INVALID, "a compile cannot take %g seconds", ours.compile_seconds);
+
+    ws_record_contents contents = {
+        ours.code, ours.code_size, ours.symbol ? ours.symbol : request->source.entry,
+        .compile_nanoseconds = (uint64_t)(ours.compile_seconds * WS_NANOSECONDS_PER_SECOND)};
+    WS_TRY(record_without_compiling(cache, request, contents, record));
+    if (binary)
+        WS_TRY(ws_disk_add(cache, request, record));
+    if (kernel)
+        return ws_memory_add(cache, request, kernel, record);
+    if (binary)
+        ws_memory_remove(cache, request);
+    return WS_OK;
+}
+
+ws_status ws_kernel_cache_add(ws_kernel_cache *cache, const ws_kernel_source *source,
+                              ws_kernel *kernel, const ws_kernel_binary *binary)
+{
+    WS_REQUIRE(cache);
+    WS_REQUIRE(source);
+    if (kernel)
+        WS_TRY(ws_cache_check_kernel(cache, kernel));
+
+    ws_request request;
+    ws_record record = {0};
+    ws_status status = prepare_source(cache, source, &request);
+    if (status == WS_OK)
+        status = add(cache, &request, kernel, binary, &record);
+    ws_record_free(&record);
+    ws_request_free(&request);
+    return status;
+}
+
+static ws_status compute_key(ws_kernel_cache *cache, const ws_request *request, ws_build *build,
+                             ws_key *key)
+{
+    ws_key whole = request->key;
+    if (!ws_language_facts_of(request->source.language)->is_compiled) {
+        const ws_record *record = &build->record;
+        ws_record_contents no_code = {.symbol = ""};
+        ws_status status = record_without_compiling(cache, request, no_code, &build->record);
+        WS_TRY(status == WS_UNSUPPORTED ? ws_build_code(cache, request, true, build) : status);
+        if (record->is_fleeting)
+            return build->saved;
+        ws_key_add(&whole, &record->head->compiler, sizeof record->head->compiler);
+        ws_key_add(&whole, record->dependencies, record->head->dependencies_size);
+    }
+    *key = whole;
+    return WS_OK;
+}
+
+ws_status ws_kernel_cache_key(ws_kernel_cache *cache, const ws_kernel_source *source, ws_key *key)
+{
+    WS_REQUIRE(cache);
+    WS_REQUIRE(source);
+    WS_REQUIRE(key);
+
+    ws_request request;
+    ws_build build = {0};
+    ws_status status = ws_request_prepare(&request, source, cache->backend, cache->device);
+    if (status == WS_OK)
+        status = compute_key(cache, &request, &build, key);
+    ws_record_free(&build.record);
+    ws_request_free(&request);
+    return status;
+}

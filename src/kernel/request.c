@@ -1,0 +1,278 @@
+#include "kernel/request.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/sized.h"
+#include "device/device.h"
+#include "kernel/language.h"
+
+/* Takes `memory`, which may be a failed allocation's NULL. */
+static void *own(ws_request *request, void *memory)
+{
+    if (memory && ws_array_push(&request->owned, memory) == WS_OK)
+        return memory;
+    ws_free(memory);
+    return NULL;
+}
+
+void ws_request_free(ws_request *request)
+{
+    for (size_t at = 0; at < request->owned.count; at++)
+        ws_free(request->owned.items[at]);
+    ws_array_free(&request->owned);
+}
+
+/* Compilers paste these into lines of source, which a line break would end. */
+static ws_status check_word(const char *word, const char *what)
+{
+    if (!word || !*word)
+        return ws_fail(WS_INVALID, "a kernel's %s is %s", what, word ? "empty" : "NULL");
+    if (strpbrk(word, "\r\n"))
+        return ws_fail(WS_INVALID, "a kernel's %s holds a line break: %s", what, word);
+    return WS_OK;
+}
+
+static ws_status check_words(const char *const *words, size_t count, const char *what)
+{
+    for (size_t at = 0; at < count; at++)
+        WS_TRY(check_word(words ? words[at] : NULL, what));
+    return WS_OK;
+}
+
+static ws_status check_define(const char *define)
+{
+    const char *end = define;
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    if (end == define || isdigit((unsigned char)*define) || !strchr("=(", *end))
+        return ws_fail(WS_INVALID, "the define \"%s\" is not NAME or NAME=VALUE", define);
+    return WS_OK;
+}
+
+static ws_status check_headers(const ws_header *headers, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        WS_TRY(check_word(headers ? headers[at].name : NULL, "header name"));
+        if (!headers[at].text)
+            return ws_fail(WS_INVALID, "the text of the header %s is NULL", headers[at].name);
+        for (size_t before = 0; before < at; before++)
+            if (strcmp(headers[before].name, headers[at].name) == 0)
+                return ws_fail(WS_INVALID, "two headers are named %s", headers[at].name);
+    }
+    return WS_OK;
+}
+
+static ws_status check_fields(const ws_kernel_source *source)
+{
+    if (!source->code == !source->path)
+        return ws_fail(WS_INVALID, "a kernel's source needs either `code` or `path`, and has %s",
+                       source->code ? "both" : "neither");
+    if (source->language && !ws_language_facts_of(source->language))
+        return ws_fail(WS_INVALID, "%d is not a ws_language", (int)source->language);
+
+    WS_TRY(check_words(source->defines, source->define_count, "define"));
+    for (size_t at = 0; at < source->define_count; at++)
+        WS_TRY(check_define(source->defines[at]));
+    WS_TRY(check_words(source->include_dirs, source->include_dir_count, "include folder"));
+    WS_TRY(check_words(source->options, source->option_count, "option"));
+    return check_headers(source->headers, source->header_count);
+}
+
+/* Leaves the code in memory that ends in NUL. */
+static ws_status read_code(ws_request *request)
+{
+    ws_kernel_source *source = &request->source;
+    if (source->code && !source->code_size) {
+        const ws_language_facts *language = ws_language_facts_of(source->language);
+        if (language && !language->is_text)
+            return ws_fail(WS_INVALID, "%s is %s, so it needs a `code_size`", source->name,
+                           language->name);
+        source->code_size = strlen(source->code);
+        return WS_OK;
+    }
+
+    ws_text code = {0};
+    ws_status status = source->path ? ws_file_read(source->path, &code)
+                                    : ws_text_append(&code, source->code, source->code_size);
+    if (status != WS_OK) {
+        ws_text_free(&code);
+        return status;
+    }
+    source->code_size = code.count;
+    source->code = own(request, code.items);
+    return source->code ? WS_OK : WS_NO_MEMORY;
+}
+
+/* A size from `sizeof` counts the text's NUL, and a compiler would stop at any other. */
+static ws_status trim_text(ws_kernel_source *source)
+{
+    const char *text = source->code;
+    while (source->code_size && !text[source->code_size - 1])
+        source->code_size--;
+    if (strlen(text) < source->code_size)
+        return ws_fail(WS_BAD_INPUT, "%s is not %s in UTF-8: byte %zu is zero", source->name,
+                       ws_language_facts_of(source->language)->name, strlen(text));
+    return WS_OK;
+}
+
+const char *ws_option_value(const ws_kernel_source *source, size_t *at, const char *flag)
+{
+    const char *word = source->options[*at];
+    if (strncmp(word, flag, strlen(flag)) != 0)
+        return NULL;
+
+    const char *value = word + strlen(flag);
+    if (!*value)
+        return *at + 1 < source->option_count ? source->options[++*at] : NULL;
+    value += strspn(value, "= ");
+    return *value ? value : NULL;
+}
+
+static ws_status take_folders_from_options(ws_request *request)
+{
+    ws_kernel_source *source = &request->source;
+    if (!source->option_count)
+        return WS_OK;
+
+    size_t room = source->include_dir_count + source->option_count;
+    const char **folders = own(request, ws_allocate(room + source->option_count, sizeof *folders));
+    if (!folders)
+        return WS_NO_MEMORY;
+    for (size_t at = 0; at < source->include_dir_count; at++)
+        folders[at] = source->include_dirs[at];
+
+    const char **options = folders + room;
+    size_t kept = 0;
+    for (size_t at = 0; at < source->option_count; at++) {
+        const char *folder = ws_option_value(source, &at, "-I");
+        folder = folder ? folder : ws_option_value(source, &at, "--include-path");
+        if (folder)
+            folders[source->include_dir_count++] = folder;
+        else
+            options[kept++] = source->options[at];
+    }
+    source->include_dirs = folders;
+    source->options = options;
+    source->option_count = kept;
+    return WS_OK;
+}
+
+ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
+{
+    *request = (ws_request){0};
+    ws_kernel_source *ours = &request->source;
+    WS_TRY(ws_sized_read(ours, source));
+    WS_TRY(check_fields(ours));
+
+    if (!ours->language)
+        ours->language = ws_language_of_path(ours->path ? ours->path : ours->name);
+    if (!ours->name || !*ours->name)
+        ours->name = ours->path ? ours->path : "source";
+    WS_TRY(read_code(request));
+    if (!ours->language)
+        ours->language = ws_language_of_code(ours->code, ours->code_size);
+
+    if (ws_language_facts_of(ours->language)->is_text)
+        WS_TRY(trim_text(ours));
+    if (!ours->code_size)
+        return ws_fail(WS_BAD_INPUT, "%s is empty", ours->name);
+    return take_folders_from_options(request);
+}
+
+static void add_strings(ws_key *key, const char *const *strings, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        ws_key_add(key, strings[at], strlen(strings[at]));
+}
+
+/* The names and folders count because __FILE__, assertions and line tables put them in the code. */
+static void compute_key(ws_request *request, ws_backend backend)
+{
+    const ws_kernel_source *source = &request->source;
+    ws_key *parts = request->parts;
+    const char *names[] = {source->entry, source->name, source->path ? source->path : ""};
+    add_strings(&parts[WS_PART_NAMES], names, WS_COUNT_OF(names));
+
+    parts[WS_PART_CODE].bytes[0] = (uint8_t)source->language;
+    ws_key_add(&parts[WS_PART_CODE], source->code, source->code_size);
+    for (size_t at = 0; at < source->header_count; at++) {
+        const char *header[] = {source->headers[at].name, source->headers[at].text};
+        add_strings(&parts[WS_PART_MEMORY_HEADERS], header, WS_COUNT_OF(header));
+    }
+    add_strings(&parts[WS_PART_DEFINES], source->defines, source->define_count);
+    add_strings(&parts[WS_PART_OPTIONS], source->options, source->option_count);
+    add_strings(&parts[WS_PART_INCLUDE_DIRS], source->include_dirs, source->include_dir_count);
+
+    parts[WS_PART_TARGET].bytes[0] = (uint8_t)backend;
+    add_strings(&parts[WS_PART_TARGET], &request->target, 1);
+    request->key = ws_key_of(parts, sizeof request->parts);
+}
+
+ws_status ws_request_prepare(ws_request *request, const ws_kernel_source *source,
+                             const ws_backend_table *backend, const ws_device *device)
+{
+    WS_TRY(ws_request_read(request, source));
+    const ws_kernel_source *ours = &request->source;
+    WS_TRY(check_word(ours->entry, "entry"));
+
+    const ws_language_facts *language = ws_language_facts_of(ours->language);
+    if (language->is_compiled ? !backend->compiler->inspect
+                              : ours->language != ws_language_of_compiler(backend->compiler))
+        return ws_fail(WS_UNSUPPORTED, "%s is %s, which a %s device cannot run", ours->name,
+                       language->name, ws_backend_name(backend->id));
+
+    if (!ours->target && !device)
+        return ws_fail(WS_INVALID, "%s needs a `target`, because the cache has no device",
+                       ours->name);
+    if (ours->target)
+        WS_TRY(check_word(ours->target, "target"));
+    request->target = ours->target ? ours->target : device->info.target;
+    compute_key(request, backend->id);
+    return WS_OK;
+}
+
+static bool detach_string(ws_request *request, const char **string)
+{
+    if (!*string)
+        return true;
+    *string = own(request, ws_copy_string(*string));
+    return *string != NULL;
+}
+
+static bool detach_strings(ws_request *request, const char *const **strings, size_t count)
+{
+    const char **copy = own(request, ws_copy_bytes(*strings, count * sizeof *copy));
+    *strings = copy;
+    for (size_t at = 0; copy && at < count; at++)
+        if (!detach_string(request, &copy[at]))
+            return false;
+    return copy != NULL;
+}
+
+static bool detach_headers(ws_request *request)
+{
+    size_t count = request->source.header_count;
+    ws_header *copy = own(request, ws_copy_bytes(request->source.headers, count * sizeof *copy));
+    request->source.headers = copy;
+    for (size_t at = 0; copy && at < count; at++)
+        if (!detach_string(request, &copy[at].name) || !detach_string(request, &copy[at].text))
+            return false;
+    return copy != NULL;
+}
+
+ws_status ws_request_detach(ws_request *request)
+{
+    ws_kernel_source *source = &request->source;
+    source->code = own(request, ws_copy_bytes(source->code, source->code_size + 1));
+    bool copied =
+        source->code && detach_string(request, &source->path) &&
+        detach_string(request, &source->name) && detach_string(request, &source->entry) &&
+        detach_string(request, &source->target) && detach_string(request, &request->target) &&
+        detach_strings(request, &source->defines, source->define_count) &&
+        detach_strings(request, &source->include_dirs, source->include_dir_count) &&
+        detach_strings(request, &source->options, source->option_count) && detach_headers(request);
+    return copied ? WS_OK : WS_NO_MEMORY;
+}
