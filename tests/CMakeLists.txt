@@ -1,7 +1,8 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/devices.c support/files.c support/support.c)
+add_library(test_support STATIC support/devices.c support/files.c support/process.c
+            support/support.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA Threads::Threads m)
 

@@ -19,14 +19,6 @@ static bool line_hides_header(ws_tokens *tokens)
 
 static ws_status explain_first_line(ws_tokens *tokens)
 {
-    const char *start = tokens->at;
-    if (line_hides_header(tokens))
-        return ws_tokens_fail(tokens,
-                              "text stands before the header on this line, from %s on; "
-                              "remove it",
-                              ws_quote((ws_word){start, (size_t)(tokens->at - start)}).text);
-
-    tokens->at = start;
     ws_word word = ws_tokens_word(tokens);
     if (ws_word_is(word, "p"))
         return ws_tokens_fail(tokens,
@@ -37,6 +29,12 @@ static ws_status explain_first_line(ws_tokens *tokens)
                               "this is a vtree, not a circuit; give the .sdd file beside it");
     if (ws_word_is(word, "psdd"))
         return ws_tokens_fail(tokens, "this is a PSDD, which is not read; give its .sdd file");
+
+    tokens->at = word.text;
+    if (line_hides_header(tokens))
+        return ws_tokens_fail(tokens,
+                              "text stands before the header on this line, from %s on; remove it",
+                              ws_quote(word).text);
     return ws_tokens_fail(tokens,
                           "not a circuit: expected \"nnf\" (c2d), \"sdd\", or a d4 node such as "
                           "\"o 1 0\", found %s",
