@@ -35,7 +35,8 @@ typedef struct ws_circuit_options {
 } ws_circuit_options;
 
 /* Reads a c2d, d4 or SDD file, plain or compressed with gzip, xz or zstd; the content tells which.
- * WS_BAD_INPUT gives the file, the line and the cause. */
+ * The path "-" is standard input. WS_BAD_INPUT gives the file, the line and the cause;
+ * WS_OVER_LIMIT is for input past the limits in docs/file-formats.md. */
 WS_API ws_status ws_circuit_load(const char *path, const ws_circuit_options *options,
                                  ws_circuit **circuit);
 

@@ -18,6 +18,8 @@ extern "C" {
 
 typedef struct ws_plan ws_plan;
 
+#define WS_MAX_ROWS (1 << 30)
+
 /* The type of every weight, log Z and gradient that a plan reads and writes. */
 typedef enum ws_type { WS_F64 = 0, WS_F32 = 1 } ws_type;
 
@@ -37,6 +39,9 @@ typedef struct ws_plan_options {
     bool as_written;  /* No smoothing: a variable that a branch leaves out counts 1 there. */
     /* Allocate no workspace: each evaluation brings one of ws_plan_info.workspace_bytes. */
     bool caller_workspace;
+    /* A batch that needs more is evaluated in parts. The default is a quarter of the device's
+     * memory. WS_OVER_LIMIT if not even one row fits. */
+    size_t max_workspace_bytes;
     ws_executor executor; /* WS_UNSUPPORTED if it cannot run this circuit on this device. */
 } ws_plan_options;
 
@@ -85,7 +90,7 @@ typedef enum ws_row_status {
 typedef struct ws_table {
     ws_buffer *buffer;
     size_t offset;        /* In bytes, a multiple of the element's size. */
-    size_t row_stride;    /* In elements; the default is the columns times `column_stride`. */
+    size_t row_stride;    /* In elements; the default puts each row right after the last. */
     size_t column_stride; /* In elements; the default is 1. */
 } ws_table;
 
@@ -96,12 +101,18 @@ typedef struct ws_evaluation {
     ws_input input;
     ws_table weights_true;  /* A column per variable, variable 1 first. */
     ws_table weights_false; /* The same; absent for probabilities and logits. */
-    ws_table upstream;      /* Optional. A column per root, to scale its gradients; default 1. */
-    ws_table log_z;         /* Optional. A column per root. */
-    ws_table status;        /* Optional. A column per root, of ws_row_status as int32_t. */
-    ws_table grad_true;     /* Optional. A column per variable, summed over the roots. */
-    ws_table grad_false;    /* Optional; absent for probabilities and logits. */
-    ws_buffer *workspace;   /* Only with `caller_workspace`; aligned to 256 bytes. */
+    /* Optional. A column per variable, of int8_t: positive if it is known to be true, negative if
+     * false, 0 if not known. Z is then the joint weight, and the marginals are conditional. */
+    ws_table evidence;
+    /* Optional. One column of int32_t: the row's root, from 0. The next three tables then have one
+     * column, where they otherwise have one per root. A row that names no root is undefined. */
+    ws_table root;
+    ws_table upstream;    /* Optional. What to scale each root's gradients by; the default is 1. */
+    ws_table log_z;       /* Optional. */
+    ws_table status;      /* Optional. Of ws_row_status, as int32_t. */
+    ws_table grad_true;   /* Optional. A column per variable, summed over the roots. */
+    ws_table grad_false;  /* Optional; absent for probabilities and logits. */
+    ws_buffer *workspace; /* Only with `caller_workspace`; aligned to 256 bytes. */
 } ws_evaluation;
 
 /* Queues an evaluation: no allocation on the device, no transfer, no synchronisation. Every call
@@ -119,6 +130,8 @@ typedef struct ws_host_evaluation {
     ws_input input;
     const void *weights_true;
     const void *weights_false;
+    const int8_t *evidence;
+    const int32_t *root;
     const void *upstream;
     void *log_z;
     int32_t *status;

@@ -2,11 +2,18 @@ target_sources(warmstart_objects PRIVATE
     builder.c
     circuit.c
     decomposable.c
+    evaluation.c
     finish.c
+    host.c
     lowering/backward.c
     lowering/draft.c
     lowering/forward.c
     lowering/program.c
-    lowering/schedule.c)
+    lowering/schedule.c
+    plan.c
+    precision.c
+    upload.c)
 
+add_subdirectory(cpu)
 add_subdirectory(formats)
+add_subdirectory(gpu)

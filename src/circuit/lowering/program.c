@@ -44,7 +44,7 @@ static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *dra
         WS_TRY(ws_lower_backward(circuit, draft));
     }
     WS_TRY(count_roundings(draft, program));
-    return ws_schedule(draft, how.reuse_slots, program);
+    return ws_schedule(draft, program);
 }
 
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)

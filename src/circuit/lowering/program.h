@@ -31,12 +31,11 @@ typedef struct ws_lowering {
     /* Finish every root before the gradient starts. Without this, the two passes share levels where
      * they can, which halves the depth of a chain. Several roots are always staged. */
     bool staged;
-    bool reuse_slots; /* Otherwise each level writes one run of fresh slots. */
 } ws_lowering;
 
-/* Values live in slots. The constants and the literals start in the slots of their ids. With
- * several roots and gradients, a seed per root follows: its adjoint, to be set between the two
- * passes. */
+/* Values live in slots, which are used again after their last read. The constants and the literals
+ * start in the slots of their ids. With several roots and gradients, a seed per root follows: its
+ * adjoint, to be set between the two passes. */
 typedef struct ws_program {
     uint32_t variables;
     uint32_t used_variables;

@@ -7,7 +7,7 @@ typedef struct scheduler {
     const ws_draft *draft;
     ws_program *program;
     uint32_t *slots;      /* Per value. */
-    uint32_t *last_reads; /* Per value, the last instruction that reads it. NULL without reuse. */
+    uint32_t *last_reads; /* Per value, the last instruction that reads it. */
     ws_u32_array free_slots;
 } scheduler;
 
@@ -68,7 +68,7 @@ static void place_operand(scheduler *state, uint32_t index, uint32_t *operand)
 {
     uint32_t value = *operand;
     *operand = state->slots[value];
-    if (state->last_reads && state->last_reads[value] == index) {
+    if (state->last_reads[value] == index) {
         state->last_reads[value] = NEVER_FREED;
         state->free_slots.items[state->free_slots.count++] = *operand;
     }
@@ -95,17 +95,15 @@ static void place_level(scheduler *state, uint32_t start, uint32_t end)
     }
 }
 
-static ws_status place_values(scheduler *state, bool reuse_slots)
+static ws_status place_values(scheduler *state)
 {
     const ws_draft *draft = state->draft;
     ws_program *program = state->program;
     state->slots = ws_allocate(draft->levels.count, sizeof *state->slots);
     if (!state->slots)
         return WS_NO_MEMORY;
-    if (reuse_slots) {
-        WS_TRY(find_last_reads(state));
-        WS_TRY(ws_array_reserve(&state->free_slots, draft->levels.count));
-    }
+    WS_TRY(find_last_reads(state));
+    WS_TRY(ws_array_reserve(&state->free_slots, draft->levels.count));
 
     for (; program->slot_count < draft->input_count; program->slot_count++)
         state->slots[program->slot_count] = program->slot_count;
@@ -119,7 +117,7 @@ static ws_status place_values(scheduler *state, bool reuse_slots)
     return WS_OK;
 }
 
-ws_status ws_schedule(const ws_draft *draft, bool reuse_slots, ws_program *program)
+ws_status ws_schedule(const ws_draft *draft, ws_program *program)
 {
     program->instruction_count = (uint32_t)draft->instructions.count;
     program->level_count = draft->deepest;
@@ -136,7 +134,7 @@ ws_status ws_schedule(const ws_draft *draft, bool reuse_slots, ws_program *progr
     WS_TRY(sort_instructions(draft, program));
 
     scheduler state = {.draft = draft, .program = program};
-    ws_status status = place_values(&state, reuse_slots);
+    ws_status status = place_values(&state);
     ws_free(state.slots);
     ws_free(state.last_reads);
     ws_array_free(&state.free_slots);

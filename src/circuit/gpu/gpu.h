@@ -1,0 +1,63 @@
+/* The executors that run CUDA kernels, on a GPU or on the CPU back end. */
+#ifndef WS_CIRCUIT_GPU_GPU_H
+#define WS_CIRCUIT_GPU_GPU_H
+
+#include "circuit/numeric/full_row.h"
+#include "circuit/plan.h"
+
+enum { WS_WARP = 32, WS_MOST_TILE_SHIFT = 5, WS_MOST_THREADS = 1024 };
+
+typedef struct ws_gpu_choice {
+    ws_executor executor;
+    ws_format format;
+    bool narrow; /* Operands take 16 bits. */
+    uint32_t tile_shift;
+    uint32_t threads;
+} ws_gpu_choice;
+
+/* Picks what a model of the device expects to be fastest. `format` and `narrow` are set already. */
+ws_status ws_gpu_choose(const ws_plan *plan, const ws_program *program, ws_tuning tuning,
+                        ws_gpu_choice *choice);
+
+/* The fast format's values for one tile. */
+static inline size_t ws_values_bytes(const ws_settings *settings, const ws_gpu_choice *choice)
+{
+    size_t value_bytes = choice->format == WS_FORMAT_SPLIT ? sizeof(ws_wide) : sizeof(double);
+    return settings->slot_count * value_bytes << choice->tile_shift;
+}
+
+/* Shared memory for joining the parts of each row. */
+static inline size_t ws_exchange_bytes(uint32_t threads, uint32_t tile_shift)
+{
+    return threads / WS_WARP * sizeof(ws_verdict) << tile_shift;
+}
+
+static inline size_t ws_tile_count(size_t rows, uint32_t tile_shift)
+{
+    return ws_divide_up(rows, (size_t)1 << tile_shift);
+}
+
+/* Whether a level is so narrow that one block per tile is through it before a launch would be. */
+static inline bool ws_level_is_narrow(const ws_program *program, uint32_t level,
+                                      uint32_t tile_shift)
+{
+    size_t width = program->level_ends[level] - ws_level_start(program, level);
+    return width << tile_shift <= WS_MOST_THREADS;
+}
+
+typedef enum ws_gpu_kernel {
+    WS_KERNEL_TILES,
+    WS_KERNEL_LOAD,
+    WS_KERNEL_STAGE,
+    WS_KERNEL_FINISH,
+    WS_KERNEL_LEFTOVERS
+} ws_gpu_kernel;
+
+/* Kernels depend on the choice but not on the circuit, so a few variants serve every plan. */
+ws_status ws_gpu_load_kernel(const ws_plan *plan, const ws_gpu_choice *choice, ws_gpu_kernel which,
+                             ws_kernel **kernel);
+
+ws_status ws_tiles_prepare(ws_plan *plan, const ws_gpu_choice *choice);
+ws_status ws_levels_prepare(ws_plan *plan, const ws_program *program, const ws_gpu_choice *choice);
+
+#endif

@@ -1,0 +1,25 @@
+// The last kernel of a pass: a block for each row that the fast format could not hold. The tiles'
+// values are no longer needed, so their memory is its scratch space.
+#include "leftovers.cuh"
+#include "rows.cuh"
+
+#include "pass.h"
+
+extern "C" __global__ void __launch_bounds__(1024)
+    evaluate_leftovers(WS_JOB_PARAMETERS, const ws_pass_layout layout)
+{
+    const bool *flags = (const bool *)(workspace + layout.flags_offset);
+    await_previous_kernel();
+
+    bool any = false;
+    for (ws_u64 row = blockIdx.x + (ws_u64)threadIdx.x * gridDim.x; row < settings.row_count;
+         row += (ws_u64)blockDim.x * gridDim.x)
+        any |= flags[row];
+    if (!__syncthreads_or(any))
+        return;
+
+    char *scratch = workspace + blockIdx.x * WS_FULL_ROW_BYTES(settings);
+    for (ws_u64 row = blockIdx.x; row < settings.row_count; row += gridDim.x)
+        if (flags[row])
+            evaluate_leftover(WS_JOB, settings.first_row + row, scratch);
+}

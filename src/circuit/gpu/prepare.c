@@ -1,0 +1,30 @@
+/* From a program to a number format and an executor. */
+#include "circuit/gpu/gpu.h"
+#include "circuit/precision.h"
+
+static ws_format choose_format(ws_settings *settings, const ws_program *program, ws_format wanted)
+{
+    if (wanted == WS_FORMAT_PLAIN) {
+        settings->limits = ws_plain_limits(settings);
+        return wanted;
+    }
+    if (ws_fit_packed(program, settings) && wanted != WS_FORMAT_SPLIT)
+        return WS_FORMAT_PACKED;
+
+    settings->limits = ws_split_limits(settings);
+    settings->bias = WS_SPLIT_RANGE;
+    return WS_FORMAT_SPLIT;
+}
+
+ws_status ws_gpu_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
+{
+    ws_gpu_choice choice = {.format = choose_format(&plan->settings, program, tuning.format),
+                            .narrow = program->slot_count <= UINT16_MAX + 1};
+    WS_TRY(ws_gpu_choose(plan, program, tuning, &choice));
+    WS_TRY(ws_plan_upload(plan, program, choice.narrow));
+
+    plan->info.executor = choice.executor;
+    plan->settings.tile_shift = choice.tile_shift;
+    return choice.executor == WS_EXECUTOR_LEVELS ? ws_levels_prepare(plan, program, &choice)
+                                                 : ws_tiles_prepare(plan, &choice);
+}

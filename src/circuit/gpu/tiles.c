@@ -1,0 +1,62 @@
+/* The shared and the global executor: one launch, in which each block takes tile after tile. */
+#include "circuit/gpu/gpu.h"
+
+enum { TILE_ALIGNMENT = 256 };
+
+typedef struct tiles_runner {
+    ws_runner base;
+    ws_kernel *kernel;
+    uint32_t threads;
+    size_t shared_bytes;
+    size_t most_blocks;
+} tiles_runner;
+
+static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
+{
+    const tiles_runner *runner = (tiles_runner *)base;
+    size_t tiles = ws_tile_count(call->settings.row_count, call->settings.tile_shift);
+    ws_launch launch = {.struct_size = sizeof launch,
+                        .grid = {(uint32_t)WS_MIN(tiles, runner->most_blocks)},
+                        .block = {runner->threads},
+                        .shared_bytes = runner->shared_bytes,
+                        .args = call->args,
+                        .arg_count = WS_PARAMETER_COUNT};
+    return ws_stream_launch(stream, runner->kernel, &launch);
+}
+
+static void destroy(ws_runner *base)
+{
+    ws_kernel_release(((tiles_runner *)base)->kernel);
+    ws_free(base);
+}
+
+ws_status ws_tiles_prepare(ws_plan *plan, const ws_gpu_choice *choice)
+{
+    tiles_runner *runner = ws_allocate(1, sizeof *runner);
+    if (!runner)
+        return WS_NO_MEMORY;
+    runner->base = (ws_runner){enqueue, destroy};
+    plan->runner = &runner->base;
+
+    /* A block's part of the workspace serves the full format, and the values unless they are
+     * shared. */
+    ws_settings *settings = &plan->settings;
+    bool shared = choice->executor == WS_EXECUTOR_SHARED;
+    size_t values_bytes = ws_values_bytes(settings, choice);
+    settings->tile_bytes = ws_round_up(
+        WS_MAX(shared ? 0 : values_bytes, (size_t)WS_FULL_ROW_BYTES(*settings)), TILE_ALIGNMENT);
+    runner->threads = choice->threads;
+    runner->shared_bytes =
+        ws_exchange_bytes(choice->threads, choice->tile_shift) + (shared ? values_bytes : 0);
+
+    uint32_t resident;
+    WS_TRY(ws_gpu_load_kernel(plan, choice, WS_KERNEL_TILES, &runner->kernel));
+    WS_TRY(ws_kernel_resident_blocks(runner->kernel, runner->threads, runner->shared_bytes,
+                                     &resident));
+
+    size_t tiles = ws_tile_count(plan->options.max_rows, choice->tile_shift);
+    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, WS_MIN(tiles, WS_MAX(resident, 1)),
+                       &runner->most_blocks));
+    plan->info.workspace_bytes = runner->most_blocks * settings->tile_bytes;
+    return WS_OK;
+}

@@ -1,0 +1,122 @@
+/* Evaluating from host memory, through buffers and a stream that the plan keeps for it. */
+#include "base/sized.h"
+#include "circuit/plan.h"
+
+typedef struct transfer {
+    ws_plan *plan;
+    ws_input input;
+    char *arrays[WS_TABLE_COUNT]; /* At the next row to evaluate. */
+    size_t row_bytes[WS_TABLE_COUNT];
+} transfer;
+
+static ws_status reserve_staging(ws_plan *plan, int table, size_t size)
+{
+    ws_buffer **staging = &plan->host_staging[table];
+    if (*staging && ws_buffer_size(*staging) >= size)
+        return WS_OK;
+
+    ws_buffer_release(*staging);
+    return ws_buffer_create(plan->device, size, NULL, staging);
+}
+
+static ws_status enqueue_rows(transfer *state, size_t rows)
+{
+    ws_plan *plan = state->plan;
+    ws_evaluation evaluation = {.struct_size = sizeof evaluation,
+                                .rows = rows,
+                                .input = state->input,
+                                .workspace = plan->host_workspace};
+
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        if (!state->arrays[table])
+            continue;
+        size_t size = rows * state->row_bytes[table];
+        WS_TRY(reserve_staging(plan, table, size));
+        ws_evaluation_table(&evaluation, table)->buffer = plan->host_staging[table];
+        if (table < WS_FIRST_OUTPUT)
+            WS_TRY(ws_stream_upload(plan->host_stream, plan->host_staging[table], 0,
+                                    state->arrays[table], size));
+    }
+    WS_TRY(ws_plan_evaluate(plan, plan->host_stream, &evaluation));
+
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        if (!state->arrays[table])
+            continue;
+        size_t size = rows * state->row_bytes[table];
+        if (table >= WS_FIRST_OUTPUT)
+            WS_TRY(ws_stream_download(plan->host_stream, plan->host_staging[table], 0,
+                                      state->arrays[table], size));
+        state->arrays[table] += size;
+    }
+    return WS_OK;
+}
+
+static ws_status run(transfer *state, size_t rows)
+{
+    ws_plan *plan = state->plan;
+    if (!plan->host_stream)
+        WS_TRY(ws_stream_create(plan->device, NULL, &plan->host_stream));
+    if (!plan->host_workspace && plan->options.caller_workspace)
+        WS_TRY(ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL,
+                                &plan->host_workspace));
+
+    ws_status status = WS_OK;
+    for (size_t done = 0; done < rows && status == WS_OK; done += plan->options.max_rows)
+        status = enqueue_rows(state, WS_MIN(rows - done, plan->options.max_rows));
+
+    /* Even after a failure, no queued copy may outlive the caller's arrays. */
+    ws_status finished = ws_stream_synchronize(plan->host_stream);
+    return finished == WS_OK ? status : finished;
+}
+
+static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t columns)
+{
+    for (size_t at = 0; at < rows * columns; at++)
+        if (statuses[at] == WS_ROW_UNDEFINED)
+            return ws_fail(WS_UNDEFINED,
+                           "row %zu is undefined: it has a NaN, a negative weight, an infinite "
+                           "weight times a zero, or a root that does not exist",
+                           at / columns);
+    return WS_OK;
+}
+
+ws_status ws_plan_evaluate_host(ws_plan *plan, const ws_host_evaluation *evaluation)
+{
+    WS_REQUIRE(plan);
+    WS_REQUIRE(evaluation);
+    ws_host_evaluation request;
+    WS_TRY(ws_sized_read(&request, evaluation));
+
+    size_t columns = ws_table_columns(plan, WS_TABLE_STATUS, request.root != NULL);
+    int32_t *statuses = request.status;
+    if (!statuses)
+        statuses = ws_allocate(request.rows, columns * sizeof *statuses);
+    if (!statuses)
+        return WS_NO_MEMORY;
+
+    transfer state = {plan, request.input,
+                      .arrays = {
+                          [WS_TABLE_WEIGHTS_TRUE] = (char *)request.weights_true,
+                          [WS_TABLE_WEIGHTS_FALSE] = (char *)request.weights_false,
+                          [WS_TABLE_EVIDENCE] = (char *)request.evidence,
+                          [WS_TABLE_ROOT] = (char *)request.root,
+                          [WS_TABLE_UPSTREAM] = (char *)request.upstream,
+                          [WS_TABLE_LOG_Z] = request.log_z,
+                          [WS_TABLE_STATUS] = (char *)statuses,
+                          [WS_TABLE_GRAD_TRUE] = request.grad_true,
+                          [WS_TABLE_GRAD_FALSE] = request.grad_false,
+                      }};
+    for (int table = 0; table < WS_TABLE_COUNT; table++)
+        state.row_bytes[table] = ws_table_columns(plan, table, request.root != NULL) *
+                                 ws_table_element_bytes(plan, table);
+
+    pthread_mutex_lock(&plan->host_lock);
+    ws_status status = run(&state, request.rows);
+    pthread_mutex_unlock(&plan->host_lock);
+
+    if (status == WS_OK)
+        status = report_undefined(statuses, request.rows, columns);
+    if (!request.status)
+        ws_free(statuses);
+    return status;
+}

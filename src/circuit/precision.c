@@ -1,0 +1,65 @@
+#include "circuit/precision.h"
+
+#include "circuit/numeric/wide.h"
+
+/* The relative error that one value takes on in doubles: up to four products and their sum, or an
+ * exponential and a quotient. */
+static const double F64_ROUNDING = 8 * 0x1p-53;
+
+/* Dropping a free share below the noise and rescaling the pair can each add as much again, so this
+ * is under a third of the accuracy that is promised. */
+static const double MOST_NOISE_F64 = 3e-10;
+static const double MOST_NOISE_F32 = 3e-8;
+
+enum {
+    /* Bits between a format's ends and what is trusted. They cover the count of losses, the count
+     * of seeds, and the accuracy. */
+    PLAIN_MARGIN = 120,
+    /* Formats with no zero use their least number. With this much more, it comes out as 0 in any
+     * result, even when divided by the least weight. */
+    ZERO_MARGIN = PLAIN_MARGIN + 2 * 1075,
+    F64_EXPONENT_BITS = 11,
+    MOST_SPARE_BITS = 12,
+    /* The range that a row of ordinary weights is given. */
+    BITS_PER_VARIABLE = 6
+};
+
+double ws_f64_noise(const ws_program *program)
+{
+    return WS_MIN(program->roundings * F64_ROUNDING, MOST_NOISE_F64);
+}
+
+ws_limits ws_plain_limits(const ws_settings *settings)
+{
+    return (ws_limits){PLAIN_MARGIN - WS_F64_BIAS, WS_F64_BIAS - PLAIN_MARGIN, settings->f64_noise};
+}
+
+ws_limits ws_split_limits(const ws_settings *settings)
+{
+    return (ws_limits){ZERO_MARGIN - WS_SPLIT_RANGE, WS_SPLIT_RANGE - PLAIN_MARGIN,
+                       settings->f64_noise};
+}
+
+static double packed_noise(const ws_program *program, int spare_bits)
+{
+    return program->roundings * (ldexp(0x1p-53, spare_bits) + F64_ROUNDING);
+}
+
+bool ws_fit_packed(const ws_program *program, ws_settings *settings)
+{
+    int spare_bits = MOST_SPARE_BITS;
+    double most_noise = settings->is_f32 ? MOST_NOISE_F32 : MOST_NOISE_F64;
+    while (spare_bits > 0 && packed_noise(program, spare_bits) > most_noise)
+        spare_bits--;
+
+    /* Only seeds can be negative. Smoothed values are at most 1, so they need no room above it. */
+    int range = 1 << (F64_EXPONENT_BITS + spare_bits + (program->root_count > 1 ? 0 : 1));
+    int above = PLAIN_MARGIN + (settings->smooth ? 0 : range / 4);
+
+    settings->spare_bits = (ws_u32)spare_bits;
+    settings->bias = range - above;
+    settings->limits = (ws_limits){ZERO_MARGIN - settings->bias, above - PLAIN_MARGIN,
+                                   packed_noise(program, spare_bits)};
+    return spare_bits > 0 &&
+           -settings->limits.lowest >= (double)BITS_PER_VARIABLE * program->used_variables;
+}

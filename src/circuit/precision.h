@@ -1,0 +1,21 @@
+/* What each fast number format can be trusted with, for one program. */
+#ifndef WS_CIRCUIT_PRECISION_H
+#define WS_CIRCUIT_PRECISION_H
+
+#include "circuit/plan.h"
+
+/* The split format spans this many powers of two each way, so a sum of exponents fits 31 bits. */
+enum { WS_SPLIT_RANGE = 1 << 29 };
+
+/* A bound on the error of a marginal, when every value keeps a double's whole fraction. */
+double ws_f64_noise(const ws_program *program);
+
+ws_limits ws_plain_limits(const ws_settings *settings);
+ws_limits ws_split_limits(const ws_settings *settings);
+
+/* Gives a packed number just the fraction that the accuracy needs in the worst case, and the rest
+ * to its exponent. Sets `limits`, `spare_bits` and `bias`. False if too little range is left for
+ * rows of ordinary weights. */
+bool ws_fit_packed(const ws_program *program, ws_settings *settings);
+
+#endif
