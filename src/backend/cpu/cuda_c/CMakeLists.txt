@@ -19,8 +19,7 @@ if(WARMSTART_SANITIZE MATCHES thread)
 endif()
 
 # Embeds every file under shim/, and writes the table that shim.h declares.
-file(GLOB_RECURSE shim_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
-     shim/*.h shim/*.cuh)
+file(GLOB_RECURSE shim_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS shim/*)
 set(declarations "")
 set(entries "")
 foreach(file ${shim_files})

@@ -35,7 +35,8 @@ static const char code_flags[] =
     "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero,return "
     "-fno-sanitize-recover=all "
     "-nodefaultlibs -Wl,--gc-sections,-Bsymbolic,-z,separate-code ";
-static const char gcc_flags[] = "-fwhole-program -fno-gnu-unique -Werror=frame-larger-than=524288 ";
+static const char gcc_flags[] = "--param=max-inline-insns-auto=100 "
+                                "-fwhole-program -fno-gnu-unique -Werror=frame-larger-than=524288 ";
 static const char clang_flags[] = "-fno-sanitize-link-runtime -Wno-unused-command-line-argument "
                                   "-Wframe-larger-than=524288 -Werror=frame-larger-than ";
 

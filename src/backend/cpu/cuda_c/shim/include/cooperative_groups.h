@@ -1,0 +1,2 @@
+#pragma once
+__warmstart_use "groups.cuh"

@@ -1,0 +1,2 @@
+#pragma once
+__warmstart_use "bfloat16.cuh"
