@@ -115,7 +115,7 @@ static ws_status search(walk *state, const ws_directive *directive)
     if (found && !directive->is_next)
         return WS_OK;
 
-    if (directive->is_quoted && source->path)
+    if (source->path)
         WS_TRY(probe_and_go_on(state, folder_of(source->path), directive));
     for (size_t at = 0; at < state->option_folders.count; at++)
         WS_TRY(probe_and_go_on(state, folder_named(state->option_folders.items[at]), directive));
@@ -236,30 +236,41 @@ static ws_status scan_source(walk *state)
     return WS_OK;
 }
 
-/* The compiler read `path`. If a macro named it, the name was the part below one of the folders, so
- * each such part is searched for from each place where a macro supplies a name. */
-static ws_status search_for_hidden_name(walk *state, const char *path)
+static bool leads_to(folder parent, const char *name, const struct stat *file)
+{
+    char path[PATH_MAX];
+    struct stat facts;
+    return join(path, parent, name) && ws_look_at(path, &facts) == WS_SEEN_FILE &&
+           facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
+static bool is_name_of(const walk *state, const char *name, const struct stat *file)
 {
     const ws_kernel_source *source = state->source;
-    for (size_t at = 0; at < source->include_dir_count; at++) {
-        folder parent = folder_named(source->include_dirs[at]);
-        while (parent.length > 1 && parent.path[parent.length - 1] == '/')
-            parent.length--;
-        if (strncmp(path, parent.path, (size_t)parent.length) != 0 || path[parent.length] != '/')
+    bool is_name = source->path && leads_to(folder_of(source->path), name, file);
+    for (size_t at = 0; at < source->include_dir_count && !is_name; at++)
+        is_name = leads_to(folder_named(source->include_dirs[at]), name, file);
+    for (size_t at = 0; at < state->option_folders.count && !is_name; at++)
+        is_name = leads_to(folder_named(state->option_folders.items[at]), name, file);
+    return is_name;
+}
+
+/* The compiler read this file, perhaps by a name that no scan saw: a macro's, or one in the
+ * compiler's own headers. That name is an ending of its path, so each that fits is searched for. */
+static ws_status search_for_hidden_name(walk *state, size_t index)
+{
+    ws_sighting file = *sighting_at(state, index);
+    state->includer_is_file = false;
+    for (const char *name = file.path; name; name = strchr(name, '/')) {
+        name += strspn(name, "/");
+        if (!is_name_of(state, name, &file.facts))
             continue;
 
-        ws_directive directive = {path + parent.length + strspn(path + parent.length, "/"),
-                                  .is_quoted = true};
-        state->includer_is_file = false;
         for (size_t hider = 0; hider < state->hiders.count; hider++) {
             state->includer = state->hiders.items[hider];
-            WS_TRY(search(state, &directive));
+            WS_TRY(search(state, &(ws_directive){name, .is_quoted = true}));
         }
-
-        /* The compiler's own headers can name it too, and they are not scanned. */
-        directive.is_quoted = false;
-        if (state->compiled->own_included.count)
-            WS_TRY(search(state, &directive));
+        WS_TRY(search(state, &(ws_directive){.name = name}));
     }
     return WS_OK;
 }
@@ -286,13 +297,14 @@ static ws_status probe_for_own_header(walk *state, folder parent, const char *na
 static ws_status cover_hidden_names(walk *state)
 {
     const ws_kernel_source *source = state->source;
-    const ws_text *read = &state->compiled->included;
-    for (size_t at = 0; at < read->count; at += strlen(read->items + at) + 1)
-        WS_TRY(search_for_hidden_name(state, read->items + at));
-
     const ws_text *own = &state->compiled->own_included;
+    for (size_t at = 0; at < state->queue.count && (state->hiders.count || own->count); at++)
+        WS_TRY(search_for_hidden_name(state, state->queue.items[at]));
+
     for (size_t at = 0; at < own->count; at += strlen(own->items + at) + 1) {
         const char *name = own->items + at;
+        if (source->path)
+            WS_TRY(probe_for_own_header(state, folder_of(source->path), name));
         for (size_t each = 0; each < source->include_dir_count; each++)
             WS_TRY(probe_for_own_header(state, folder_named(source->include_dirs[each]), name));
         for (size_t each = 0; each < state->hiders.count; each++)

@@ -1,15 +1,10 @@
 /* Loading in the background. Threads are started as jobs arrive, and end when none is left. */
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/sized.h"
+#include "base/thread.h"
 #include "kernel/cache.h"
-
-/* Compilers recurse deeply, and not every C library gives a new thread this much. */
-enum { STACK_BYTES = 8 << 20 };
 
 typedef enum phase { QUEUED, RUNNING, ENDED } phase;
 
@@ -60,6 +55,7 @@ static ws_status run(ws_kernel_job *job)
 
 static void *work(void *unused)
 {
+    ws_thread_name("ws-compile");
     ws_cache_lock();
     while (!ws_list_is_empty(&queued)) {
         ws_kernel_job *job = WS_CONTAINER(queued.next, ws_kernel_job, link);
@@ -77,26 +73,6 @@ static void *work(void *unused)
     return unused;
 }
 
-/* The program's signals are left to the program's threads. Gives an errno. */
-static int start_thread(void)
-{
-    pthread_attr_t attributes;
-    int error = pthread_attr_init(&attributes);
-    if (error)
-        return error;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    error = pthread_create(&thread, &attributes, work, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    return error;
-}
-
 static long processor_count(void)
 {
     cpu_set_t allowed;
@@ -107,20 +83,14 @@ static long processor_count(void)
 static ws_status enqueue(ws_kernel_job *job)
 {
     long most = processor_count();
-    int error = 0;
     ws_cache_lock();
-    if (!threads || threads < most) {
-        error = start_thread();
-        threads += !error;
-    }
+    if ((!threads || threads < most) && ws_thread_start(work, NULL) == WS_OK)
+        threads++;
     bool has_thread = threads > 0;
     if (has_thread)
         ws_list_append(&queued, &job->link);
     ws_cache_unlock();
-
-    if (!has_thread)
-        return ws_fail(WS_NO_MEMORY, "cannot start a thread to compile on: %s", strerror(error));
-    return WS_OK;
+    return has_thread ? WS_OK : WS_NO_MEMORY;
 }
 
 static void destroy(ws_kernel_job *job)

@@ -1,9 +1,6 @@
 #include "kernel/locks.h"
 
-#include <pthread.h>
-#include <warmstart/base.h>
-
-#include "base/clock.h"
+#include "base/thread.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
@@ -11,15 +8,6 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 ws_lane ws_lanes[WS_LANES];
 atomic_bool ws_lanes_wanted;
-
-static void create_condition(void)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
 
 static void before_fork(void)
 {
@@ -35,7 +23,7 @@ static void in_parent(void)
 
 static void in_child(void)
 {
-    create_condition();
+    ws_condition_init(&changed);
     ws_loads_after_fork();
     ws_jobs_after_fork();
     in_parent();
@@ -43,7 +31,7 @@ static void in_child(void)
 
 static void start(void)
 {
-    create_condition();
+    ws_condition_init(&changed);
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
@@ -60,17 +48,7 @@ void ws_cache_unlock(void)
 
 bool ws_cache_sleep(uint64_t deadline)
 {
-    if (deadline == WS_FOREVER) {
-        pthread_cond_wait(&changed, &lock);
-        return true;
-    }
-    if (ws_now() >= deadline)
-        return false;
-
-    struct timespec until = {.tv_sec = (time_t)(deadline / WS_NANOSECONDS_PER_SECOND),
-                             .tv_nsec = (long)(deadline % WS_NANOSECONDS_PER_SECOND)};
-    pthread_cond_timedwait(&changed, &lock, &until);
-    return true;
+    return ws_condition_wait_until(&changed, &lock, deadline);
 }
 
 void ws_cache_wake(void)

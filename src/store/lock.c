@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "store/store.h"
 
 /* flock takes no time limit, so a waiter polls, in pauses that double between these nanoseconds. */
@@ -43,14 +44,14 @@ ws_status ws_store_lock_file(const ws_store *store, const char *path, uint64_t t
                              int *descriptor)
 {
     uint64_t start = ws_now();
-    for (long pause = FIRST_PAUSE;; pause = WS_MIN(2 * pause, LONGEST_PAUSE)) {
+    for (uint64_t pause = FIRST_PAUSE;; pause = WS_MIN(2 * pause, LONGEST_PAUSE)) {
         ws_status status = try_lock(store, path, descriptor);
         if (status != WS_NOT_READY)
             return status;
         if (ws_now() - start >= timeout)
             return ws_fail(WS_TIMED_OUT, "%s is still locked after %g s", path,
                            ws_seconds(timeout));
-        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        ws_thread_sleep(pause);
     }
 }
 
