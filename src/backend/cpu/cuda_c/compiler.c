@@ -245,6 +245,9 @@ static void report_included(job *work)
     const ws_text *included = &work->translation.included;
     for (size_t at = 0; at < included->count; at += strlen(included->items + at) + 1) {
         const char *path = included->items + at;
+        if (strstr(path, "/stdc-predef.h")) /* GCC reads this one unasked. */
+            continue;
+
         if (strncmp(path, work->folder.items, work->folder.count) != 0)
             ws_add_word(&work->result->included, "%s", path);
         else if (strncmp(path + work->folder.count, ours, strlen(ours)) == 0)
