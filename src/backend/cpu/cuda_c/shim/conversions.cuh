@@ -57,6 +57,13 @@ template <class Integer, rounding mode, class Real> inline Integer to_integer(Re
     return whole <= lowest ? lowest : whole >= past_highest ? Integer(~lowest) : Integer(whole);
 }
 
+/* Clang converts an unsigned integer by adding two parts, and rounding down then turns 0 into -0.
+ */
+template <class Real, class Integer> inline Real to_real(Integer integer)
+{
+    return Integer(-1) < 0 ? Real(integer) : __builtin_fabs(Real(integer));
+}
+
 } // namespace __warmstart
 
 #define WS_BIT_CAST(name, To, From) WS_DEFINE(To, name, (From x), __warmstart::bit_cast<To>(x))
@@ -90,12 +97,11 @@ WS_DEFINE(double, __hiloint2double, (int high, int low),
     WS_DEFINE(T, name, (T a, T b, T c),                                                            \
               __warmstart::rounded<mode>([](T x, T y, T z) { return fused(x, y, z); }, a, b, c))
 
-/* Clang adds two exact parts to convert a large unsigned integer, and 0 may then come out as -0. */
 #define WS_CONVERSIONS(name, Integer)                                                              \
     WS_EACH_ROUNDING(WS_TO_INTEGER, __float2##name, Integer, float)                                \
     WS_EACH_ROUNDING(WS_TO_INTEGER, __double2##name, Integer, double)                              \
-    WS_EACH_ROUNDING(WS_UNARY, __##name##2float, float, Integer, x ? x : 0.0f)                     \
-    WS_EACH_ROUNDING(WS_UNARY, __##name##2double, double, Integer, x ? x : 0.0)
+    WS_EACH_ROUNDING(WS_UNARY, __##name##2float, float, Integer, __warmstart::to_real<float>(x))   \
+    WS_EACH_ROUNDING(WS_UNARY, __##name##2double, double, Integer, __warmstart::to_real<double>(x))
 
 WS_CONVERSIONS(int, int)
 WS_CONVERSIONS(uint, unsigned)

@@ -58,15 +58,19 @@ template <auto kernel, class... Arguments> struct launcher : Arguments... {
         gridDim = {running->grid[0], running->grid[1], running->grid[2]};
         blockDim = {running->size[0], running->size[1], running->size[2]};
 
-        /* Told that a global index cannot wrap, the compiler can vectorise across threads. */
-        constexpr unsigned most_threads = 1024, safe_blocks = 1 << 20;
         const dim3 size = blockDim;
+
+        /* Told that a global index cannot wrap, the compiler can vectorise across threads. A kernel
+         * with __activemask is not optimised, and all its threads must come by one call. */
+#ifdef __OPTIMIZE__
+        constexpr unsigned most_threads = 1024, safe_blocks = 1 << 20;
         if (first == 0 && size.y == 1 && size.z == 1 && size.x <= most_threads &&
             blockIdx.x < safe_blocks) {
             threadIdx.y = threadIdx.z = 0;
             self.run_row(0, size.x);
             return;
         }
+#endif
 
         unsigned x = first % size.x, y = first / size.x % size.y;
         for (unsigned z = first / size.x / size.y; z < size.z; z++, y = 0) {
