@@ -28,7 +28,8 @@ WS_API ws_status ws_buffer_create(ws_device *device, size_t size, const ws_buffe
 typedef struct ws_buffer_wrap_options {
     size_t struct_size;
     /* Called once, from any thread, when no handle, queued work or graph uses the memory any more.
-     * Without it, the memory must simply outlive them. Not called if the wrap fails. */
+     * It may call the library. Without it, the memory must simply outlive them. Not called if the
+     * wrap fails. */
     void (*on_release)(void *context);
     void *context;
 } ws_buffer_wrap_options;
@@ -40,7 +41,8 @@ WS_API ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
 
 WS_API ws_buffer *ws_buffer_retain(ws_buffer *buffer);
 
-/* The memory is freed once the work and the graphs that use it are gone too. */
+/* The memory is freed once the work and the graphs that use it are gone too: when that work is
+ * next waited for, and otherwise within about a quarter of a second of its end. */
 WS_API void ws_buffer_release(ws_buffer *buffer);
 
 WS_API size_t ws_buffer_size(const ws_buffer *buffer);

@@ -75,7 +75,8 @@ WS_API ws_status ws_device_wrap(ws_backend backend, void *native, ws_device **de
 
 WS_API ws_device *ws_device_retain(ws_device *device);
 
-/* Work that is still queued finishes, and objects made from the device stay usable. */
+/* Objects made from the device stay usable. Releasing its last handle first waits, as
+ * ws_device_synchronize does. */
 WS_API void ws_device_release(ws_device *device);
 
 WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *info);
@@ -83,7 +84,8 @@ WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *inf
 /* CUDA: the CUcontext. CPU: NULL. */
 WS_API void *ws_device_native(const ws_device *device);
 
-/* Blocks until the work queued so far on all of the device's streams has finished. */
+/* Blocks until the work queued so far on all of the device's streams has finished. It breaks no
+ * capture, and passes over a stream that another library is capturing. */
 WS_API ws_status ws_device_synchronize(ws_device *device);
 
 /* Frees what the library holds on the device but does not need: idle cached kernels and pooled

@@ -27,7 +27,8 @@ typedef struct ws_after {
 
 typedef struct ws_graph_options {
     size_t struct_size;
-    const char *name; /* Copied. */
+    /* Copied. NULL or "" for none; otherwise no other graph of the device may have it. */
+    const char *name;
 } ws_graph_options;
 
 WS_API ws_status ws_graph_create(ws_device *device, const ws_graph_options *options,
@@ -75,8 +76,9 @@ typedef enum ws_capture_mode {
  * event recorded in the capture joins it, and must be waited for in turn before the end. */
 WS_API ws_status ws_stream_begin_capture(ws_stream *stream, ws_capture_mode mode);
 
-/* Ends the capture; unless it is relaxed, on the thread that began it. If a call broke the capture,
- * this reports the first cause, and the stream works again. */
+/* Ends the capture; unless it is relaxed, on the thread that began it. Querying or synchronising a
+ * stream or an event of the capture breaks it; a call with wrong arguments does not. This then
+ * reports the first cause, and the stream works again. */
 WS_API ws_status ws_stream_end_capture(ws_stream *stream, const ws_graph_options *options,
                                        ws_graph **graph);
 

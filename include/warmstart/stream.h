@@ -2,7 +2,8 @@
  *
  * Every call that queues work checks its arguments, copies them and returns at once. The work keeps
  * its kernels, buffers and events alive. A failure of the work itself comes out of a later query or
- * synchronisation.
+ * synchronisation. It stays with the stream, whose later work is skipped, and passes to whatever
+ * waits for that work. On CUDA, a kernel's fault fails the whole device until the process ends.
  */
 #ifndef WARMSTART_STREAM_H
 #define WARMSTART_STREAM_H
@@ -50,7 +51,8 @@ WS_API void *ws_stream_native(const ws_stream *stream);
  * lacks clusters or cooperative launches and the launch asks for them. */
 WS_API ws_status ws_stream_launch(ws_stream *stream, ws_kernel *kernel, const ws_launch *launch);
 
-/* Host memory must stay valid and untouched until the stream has passed the copy.
+/* Host memory must stay valid and untouched until the stream has passed the copy. Unless it is
+ * pinned, a GPU's driver may make the call wait for the stream.
  * WS_INVALID if a range is outside its buffer, or if a copy's two ranges overlap. */
 WS_API ws_status ws_stream_upload(ws_stream *stream, ws_buffer *target, size_t offset,
                                   const void *source, size_t size);

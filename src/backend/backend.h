@@ -73,7 +73,7 @@ typedef struct ws_stream_table {
     ws_status (*wrap)(void *device, void *native, ws_backend_stream *stream);
     /* Does not wait, and queued work still runs. */
     void (*destroy)(void *device, void *stream);
-    /* Copies what it needs of the command. A copy or a fill is never empty. */
+    /* Copies what it needs of the command. */
     ws_status (*submit)(void *device, void *stream, const ws_command *command);
     /* WS_NOT_READY needs no message. */
     ws_status (*query)(void *device, void *stream);
@@ -107,6 +107,9 @@ typedef struct ws_captured {
     ws_dag *commands; /* Without edges. */
     ws_map by_node;   /* From the back end's node to an index in `commands`. */
 } ws_captured;
+
+/* The id of a capture that has been invalidated and not yet ended. */
+#define WS_CAPTURE_BROKEN UINT64_MAX
 
 /* Optional as a whole: the core then records captures itself, and they hold only its own work. */
 typedef struct ws_capture_table {

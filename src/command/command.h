@@ -38,7 +38,7 @@ typedef struct ws_launch_command {
 } ws_launch_command;
 
 typedef enum ws_command_kind {
-    WS_COMMAND_EMPTY,
+    WS_COMMAND_EMPTY, /* Only in a DAG. A copy or a fill of no bytes becomes this. */
     WS_COMMAND_LAUNCH,
     WS_COMMAND_COPY,
     WS_COMMAND_FILL,

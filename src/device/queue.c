@@ -1,0 +1,194 @@
+#include "device/queue.h"
+
+#include "device/batch.h"
+#include "device/buffer.h"
+#include "device/collector.h"
+
+/* How many objects are released per hold of the lock, and how far back a recycle looks. */
+enum { HANDFUL = 32 };
+
+void ws_queue_open(ws_queue *queue, ws_device *device, const ws_backend_stream *stream)
+{
+    *queue = (ws_queue){.device = device, .stream = *stream};
+    pthread_mutex_init(&queue->lock, NULL);
+
+    pthread_mutex_lock(&device->lock);
+    ws_list_append(&device->queues, &queue->link);
+    pthread_mutex_unlock(&device->lock);
+}
+
+static ws_status seal_locked(ws_queue *queue)
+{
+    if (queue->covered == queue->submitted && queue->held.count == 0)
+        return WS_OK;
+
+    WS_TRY(ws_batch_fence(queue->device, queue->stream.self, &queue->held));
+    ws_map_free(&queue->positions);
+    queue->covered = queue->submitted;
+    return WS_OK;
+}
+
+ws_status ws_queue_seal(ws_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    ws_status status = seal_locked(queue);
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
+{
+    ws_status result = WS_OK;
+    pthread_mutex_lock(&device->lock);
+    for (ws_link *at = device->queues.next; at != &device->queues; at = at->next) {
+        ws_queue *queue = WS_CONTAINER(at, ws_queue, link);
+        pthread_mutex_lock(&queue->lock);
+        bool wanted = scope == WS_SEAL_ALL || ws_has_orphan(&queue->held);
+        ws_status status = wanted && !queue->stream.thread_bound ? seal_locked(queue) : WS_OK;
+        if (holding && queue->held.count)
+            *holding = true;
+        pthread_mutex_unlock(&queue->lock);
+
+        if (status != WS_OK && status != WS_NOT_READY)
+            result = status;
+    }
+    pthread_mutex_unlock(&device->lock);
+    return result;
+}
+
+void ws_queue_close(ws_queue *queue)
+{
+    ws_device *device = queue->device;
+    pthread_mutex_lock(&device->lock);
+    ws_list_remove(&queue->link);
+    ws_status status = ws_queue_seal(queue);
+    if (status == WS_NOT_READY && queue->held.count)
+        ws_batch_strand(device, &queue->held);
+    pthread_mutex_unlock(&device->lock);
+
+    /* With no fence to be had, only waiting shows that the work has ended. */
+    if (status != WS_OK && status != WS_NOT_READY)
+        (void)ws_queue_finish(queue, true);
+
+    device->backend->streams.destroy(device->self, queue->stream.self);
+    ws_array_free(&queue->held);
+    ws_map_free(&queue->positions);
+    pthread_mutex_destroy(&queue->lock);
+}
+
+static ws_status hold(ws_queue *queue, ws_object *object)
+{
+    if (!object || ws_map_get(&queue->positions, (uintptr_t)object) != WS_MAP_ABSENT)
+        return WS_OK;
+
+    WS_TRY(ws_array_reserve(&queue->held, 1));
+    WS_TRY(ws_map_add(&queue->positions, (uintptr_t)object, 0));
+    queue->held.items[queue->held.count++] = object;
+    ws_hold(object);
+    ws_collector_wake();
+    return WS_OK;
+}
+
+/* Takes an object out of the set, with its hold. The last one fills the gap. */
+static ws_object *take(ws_queue *queue, size_t index)
+{
+    ws_object *object = queue->held.items[index];
+    queue->held.items[index] = queue->held.items[--queue->held.count];
+    ws_map_remove(&queue->positions, (uintptr_t)object, 0);
+    return object;
+}
+
+/* Whatever could not be held, or fenced, is made safe by waiting for its work. */
+static ws_status secure(ws_queue *queue, ws_status status)
+{
+    if (status == WS_OK && queue->stream.thread_bound) {
+        pthread_mutex_lock(&queue->device->lock);
+        status = ws_queue_seal(queue);
+        pthread_mutex_unlock(&queue->device->lock);
+    }
+    return status == WS_OK || status == WS_NOT_READY ? WS_OK : ws_queue_finish(queue, true);
+}
+
+ws_status ws_queue_hold(ws_queue *queue, ws_object *object)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->submitted++;
+    ws_status status = hold(queue, object);
+    pthread_mutex_unlock(&queue->lock);
+    return secure(queue, status);
+}
+
+ws_status ws_queue_submit(ws_queue *queue, const ws_command *command)
+{
+    ws_device *device = queue->device;
+    WS_TRY(device->backend->streams.submit(device->self, queue->stream.self, command));
+
+    /* The caller's references last until here. Holding afterwards means that any fence which covers
+     * the hold also follows the work, and that no lock is held while the driver blocks. */
+    ws_status status = WS_OK;
+    size_t count = ws_command_object_count(command);
+    pthread_mutex_lock(&queue->lock);
+    queue->submitted++;
+    for (size_t index = 0; index < count && status == WS_OK; index++)
+        status = hold(queue, ws_command_object(command, index));
+    pthread_mutex_unlock(&queue->lock);
+    return secure(queue, status);
+}
+
+/* The first `ended` submits have ended. If more have come since, the set stays. */
+static void release_ended(ws_queue *queue, uint64_t ended, bool failed)
+{
+    size_t count = HANDFUL;
+    while (count == HANDFUL) {
+        ws_object *objects[HANDFUL];
+        count = 0;
+        pthread_mutex_lock(&queue->lock);
+        if (queue->submitted == ended) {
+            /* After a failure, a fence is what tells ws_device_synchronize. */
+            queue->covered = failed ? queue->covered : ended;
+            while (count < HANDFUL && queue->held.count)
+                objects[count++] = take(queue, queue->held.count - 1);
+        }
+        pthread_mutex_unlock(&queue->lock);
+
+        for (size_t index = 0; index < count; index++)
+            ws_unhold(objects[index]);
+    }
+}
+
+ws_status ws_queue_finish(ws_queue *queue, bool wait)
+{
+    pthread_mutex_lock(&queue->lock);
+    uint64_t submitted = queue->submitted;
+    pthread_mutex_unlock(&queue->lock);
+
+    ws_device *device = queue->device;
+    const ws_stream_table *streams = &device->backend->streams;
+    ws_status status =
+        (wait ? streams->synchronize : streams->query)(device->self, queue->stream.self);
+    if (status == WS_NOT_READY || status == WS_INVALID)
+        return status;
+
+    release_ended(queue, submitted, status != WS_OK);
+    ws_batches_collect(device);
+    return status;
+}
+
+void ws_queue_recycle(ws_queue *queue)
+{
+    ws_object *freed[HANDFUL];
+    size_t count = 0;
+
+    pthread_mutex_lock(&queue->lock);
+    size_t oldest = queue->held.count - WS_MIN(queue->held.count, HANDFUL);
+    for (size_t index = queue->held.count; index-- > oldest;) {
+        ws_object *object = queue->held.items[index];
+        if (atomic_load_explicit(&object->references, memory_order_acquire) == WS_HOLD &&
+            ws_buffer_free_in_order(object, queue->stream.self))
+            freed[count++] = take(queue, index);
+    }
+    pthread_mutex_unlock(&queue->lock);
+
+    for (size_t index = 0; index < count; index++)
+        ws_unhold(freed[index]);
+}

@@ -1,0 +1,111 @@
+/* Instantiating and replaying. */
+#include "graph/graph.h"
+#include "stream/capture.h"
+
+static void destroy_executable(ws_object *object)
+{
+    ws_executable *executable = (ws_executable *)object;
+    ws_device *device = executable->device;
+    if (executable->self)
+        device->backend->graphs.destroy(device->self, executable->self);
+    ws_object_release(executable->turn);
+    ws_object_release(executable->dag);
+    pthread_mutex_destroy(&executable->lock);
+    ws_free(executable);
+    ws_object_release(device);
+}
+
+static ws_status lower(ws_executable *executable, ws_graph *graph)
+{
+    ws_device *device = graph->device;
+    WS_TRY(ws_dag_flatten(graph->dag, NULL, &executable->dag));
+    if (!device->backend->graphs.instantiate)
+        return ws_event_create(device, NULL, &executable->turn);
+
+    ws_backend_object made = {0};
+    ws_status status = device->backend->graphs.instantiate(device->self, executable->dag, &made);
+    if (status == WS_NO_MEMORY) {
+        ws_device_relieve(device);
+        status = device->backend->graphs.instantiate(device->self, executable->dag, &made);
+    }
+    executable->self = made.self;
+    executable->native = made.native;
+    return status;
+}
+
+ws_status ws_graph_instantiate(ws_graph *graph, ws_executable **executable)
+{
+    WS_REQUIRE(executable);
+    *executable = NULL;
+    WS_REQUIRE(graph);
+
+    ws_executable *made = ws_allocate(1, sizeof *made);
+    if (!made)
+        return WS_NO_MEMORY;
+    ws_object_init(&made->object, destroy_executable);
+    made->device = ws_object_retain(graph->device);
+    pthread_mutex_init(&made->lock, NULL);
+
+    ws_status status = lower(made, graph);
+    if (status == WS_OK)
+        *executable = made;
+    else
+        ws_object_release(made);
+    return status;
+}
+
+ws_executable *ws_executable_retain(ws_executable *executable)
+{
+    return ws_object_retain(executable);
+}
+
+void ws_executable_release(ws_executable *executable)
+{
+    ws_object_release(executable);
+}
+
+void *ws_executable_native(const ws_executable *executable)
+{
+    return executable ? executable->native : NULL;
+}
+
+/* For a back end that has no graphs of its own. */
+static ws_status replay_node_by_node(ws_stream *stream, ws_executable *executable)
+{
+    const ws_dag *dag = executable->dag;
+    WS_TRY(ws_stream_wait(stream, executable->turn));
+    for (size_t node = 0; node < dag->nodes.count; node++)
+        WS_TRY(ws_stream_submit(stream, dag->nodes.items[node].command));
+    return ws_stream_record(stream, executable->turn);
+}
+
+static ws_status replay_locked(ws_stream *stream, ws_executable *executable)
+{
+    uint64_t capture;
+    WS_TRY(ws_capture_identify(stream, &capture));
+
+    ws_command command = {.kind = WS_COMMAND_CHILD, .graph = {.dag = executable->dag}};
+    if (capture) {
+        WS_TRY(ws_graph_check_movable(executable->dag, "replayed in a capture"));
+        return executable->dag->nodes.count ? ws_capture_add(stream, capture, &command) : WS_OK;
+    }
+    if (!executable->self)
+        return replay_node_by_node(stream, executable);
+
+    command.kind = WS_COMMAND_REPLAY;
+    command.graph.owner = &executable->object;
+    command.graph.executable = executable->self;
+    return ws_queue_submit(&stream->queue, &command);
+}
+
+ws_status ws_stream_replay(ws_stream *stream, ws_executable *executable)
+{
+    WS_REQUIRE(stream);
+    WS_REQUIRE(executable);
+    WS_TRY(ws_device_check_same(stream->queue.device, executable->device, "the executable"));
+
+    pthread_mutex_lock(&executable->lock);
+    ws_status status = replay_locked(stream, executable);
+    pthread_mutex_unlock(&executable->lock);
+    return status;
+}
