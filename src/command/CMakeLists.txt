@@ -1,0 +1,4 @@
+target_sources(warmstart_objects PRIVATE
+    command.c
+    dag.c
+    flatten.c)

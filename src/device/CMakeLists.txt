@@ -1,0 +1,12 @@
+target_sources(warmstart_objects PRIVATE
+    batch.c
+    buffer.c
+    collector.c
+    device.c
+    open.c
+    queue.c)
+
+# Background threads run the library's code until the process ends, so dlclose must not unmap it.
+if(NOT APPLE)
+    target_link_options(warmstart_objects INTERFACE LINKER:-z,nodelete)
+endif()

@@ -1,0 +1,4 @@
+target_sources(warmstart_objects PRIVATE
+    build.c
+    executable.c
+    graph.c)
