@@ -49,7 +49,8 @@ typedef struct ws_device_table {
     void (*close)(void *device);
     /* Optional. Returns pooled memory to the system. */
     void (*trim)(void *device);
-    /* Waits for all work, that of other libraries too. Needed only with a capture table. */
+    /* Waits for all work, that of other libraries too; WS_NOT_READY if that would break a capture.
+     * Needed only with a capture table. */
     ws_status (*synchronize)(void *device);
     /* Optional. Called around fork(), inside the core's locks. */
     void (*on_fork)(ws_fork_phase phase);

@@ -21,7 +21,8 @@ static ws_status gather_outer(flattening *work)
     WS_TRY(status);
 
     work->outer.count = 0;
-    return ws_array_push(&work->outer, (ws_dag_edge){.from = (uint32_t)work->flat->nodes.count - 1});
+    return ws_array_push(&work->outer,
+                         (ws_dag_edge){.from = (uint32_t)work->flat->nodes.count - 1});
 }
 
 /* The last node that this adds ends the child. */
@@ -40,7 +41,8 @@ static ws_status add_child(flattening *work, const ws_dag *child)
         }
 
         const ws_dag_edges *edges = work->inner.count ? &work->inner : &work->outer;
-        WS_TRY(ws_dag_add(work->flat, child->nodes.items[node].command, edges->items, edges->count));
+        WS_TRY(
+            ws_dag_add(work->flat, child->nodes.items[node].command, edges->items, edges->count));
     }
 
     work->leaves.count = 0;

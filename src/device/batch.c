@@ -174,9 +174,9 @@ static ws_status wait_for(ws_device *device, batch *self)
 
     if (state != STRANDED)
         note_result(self, status);
-    else if (status != WS_INVALID)
+    else if (status != WS_NOT_READY && status != WS_INVALID)
         self->state = ENDED;
-    return status;
+    return status == WS_NOT_READY ? WS_OK : status;
 }
 
 static ws_status wait_for_each(ws_device *device, batch_state state, ws_seal_scope scope)

@@ -39,7 +39,7 @@ bool ws_batches_collect(ws_device *device);
  * of their work. */
 ws_status ws_batches_wait(ws_device *device, ws_seal_scope scope);
 
-/* Synchronises the whole device if any batch is stranded. No capture may be in progress. */
+/* Synchronises the whole device if any batch is stranded. Does nothing during a capture. */
 ws_status ws_batches_rescue(ws_device *device);
 
 void ws_batches_destroy_spares(ws_device *device);

@@ -71,12 +71,7 @@ void *ws_device_native(const ws_device *device)
 ws_status ws_device_synchronize(ws_device *device)
 {
     WS_REQUIRE(device);
-    pthread_mutex_lock(&device->lock);
-    bool capturing = !ws_list_is_empty(&device->captures);
-    pthread_mutex_unlock(&device->lock);
-
-    if (!capturing)
-        WS_TRY(ws_batches_rescue(device));
+    WS_TRY(ws_batches_rescue(device));
     return finish_work(device);
 }
 

@@ -46,9 +46,9 @@ static ws_status take_name(ws_graph *graph, const char *name)
         ws_list_append(&device->named_graphs, &graph->link);
     pthread_mutex_unlock(&device->lock);
 
-    return taken ? ws_fail(WS_INVALID, "%s already has a graph named \"%s\"", device->info.name,
-                           name)
-                 : WS_OK;
+    return taken
+               ? ws_fail(WS_INVALID, "%s already has a graph named \"%s\"", device->info.name, name)
+               : WS_OK;
 }
 
 /* Gives a graph that has no DAG yet. */

@@ -186,10 +186,10 @@ ws_status ws_cpu_stream_synchronize(void *device, void *stream)
 /* The threads that were running this work do not exist in the child, so it can only fail. */
 static void abandon(ws_cpu_stream *stream)
 {
-    ws_cpu_stream_fail(stream, ws_cpu_failure_create(
-                                   WS_DEVICE_ERROR, NULL,
-                                   "the stream was busy when the process forked, and its work "
-                                   "stayed with the parent; use a new stream in the child"));
+    ws_cpu_stream_fail(
+        stream, ws_cpu_failure_create(WS_DEVICE_ERROR, NULL,
+                                      "the stream was busy when the process forked, and its work "
+                                      "stayed with the parent; use a new stream in the child"));
     for (ws_link *at = stream->entries.next; at != &stream->entries;) {
         entry *self = entry_at(at);
         at = at->next;

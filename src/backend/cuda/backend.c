@@ -1,0 +1,53 @@
+/* The CUDA back end's table. */
+#include "backend/cuda/nvrtc/compiler.h"
+#include "backend/cuda/work.h"
+
+/* From Volta and CUDA 12.1. Elsewhere the limit is 4096, which the compiler enforces. */
+enum { MAX_ARGUMENT_BYTES = 32764 };
+
+const ws_backend_table ws_cuda_backend = {
+    .id = WS_BACKEND_CUDA,
+    .compiler = &ws_nvrtc_compiler,
+    .max_argument_bytes = MAX_ARGUMENT_BYTES,
+    .devices = {.count = ws_cuda_count_devices,
+                .describe = ws_cuda_describe_device,
+                .open = ws_cuda_open_device,
+                .wrap = ws_cuda_wrap_device,
+                .close = ws_cuda_close_device,
+                .trim = ws_cuda_trim,
+                .synchronize = ws_cuda_synchronize_device,
+                .on_fork = ws_cuda_on_fork},
+    .memory = {.allocate = ws_cuda_allocate,
+               .free = ws_cuda_free,
+               .allocate_in_order = ws_cuda_allocate_in_order,
+               .free_in_order = ws_cuda_free_in_order,
+               .copy_now = ws_cuda_copy_now},
+    .modules = {.load_module = ws_cuda_load_module,
+                .unload_module = ws_cuda_unload_module,
+                .find_global = ws_cuda_find_global,
+                .find_function = ws_cuda_find_function,
+                .wrap_function = ws_cuda_wrap_function,
+                .describe_function = ws_cuda_describe_function,
+                .resident_blocks = ws_cuda_resident_blocks,
+                .destroy_function = ws_cuda_destroy_function},
+    .streams = {.create = ws_cuda_create_stream,
+                .wrap = ws_cuda_wrap_stream,
+                .destroy = ws_cuda_destroy_stream,
+                .submit = ws_cuda_submit,
+                .query = ws_cuda_query_stream,
+                .synchronize = ws_cuda_synchronize_stream},
+    .events = {.create = ws_cuda_create_event,
+               .wrap = ws_cuda_wrap_event,
+               .destroy = ws_cuda_destroy_event,
+               .query = ws_cuda_query_event,
+               .synchronize = ws_cuda_synchronize_event,
+               .elapsed = ws_cuda_elapsed},
+    .graphs = {.instantiate = ws_cuda_instantiate,
+               .destroy = ws_cuda_destroy_executable,
+               .update = ws_cuda_update},
+    .captures = {.begin = ws_cuda_begin_capture,
+                 .identify = ws_cuda_identify_capture,
+                 .last_node = ws_cuda_last_node,
+                 .attach = ws_cuda_attach,
+                 .end = ws_cuda_end_capture},
+};
