@@ -1,0 +1,6 @@
+add_executable(demo demo.c puzzles.c)
+target_link_libraries(demo PRIVATE warmstart m)
+warmstart_embed_text(demo log_softmax_cu log_softmax.cu)
+warmstart_embed_text(demo sudoku_nnf sudoku.nnf)
+
+add_executable(make_sudoku make_sudoku.c)

@@ -1,0 +1,6 @@
+warmstart_test(cli circuit_eval.c common.c kernel_run.c main.c usage.c)
+target_link_libraries(test_cli PRIVATE cli_common)
+add_dependencies(test_cli warmstart_command)
+
+warmstart_test(examples examples.c)
+add_dependencies(test_examples demo make_sudoku)

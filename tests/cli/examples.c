@@ -1,0 +1,54 @@
+/* The programs and files in examples/. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/process.h"
+
+static const char *run(const char *name, const char *argument)
+{
+    char program[TEST_PATH_BYTES];
+    test_process process = {0};
+    test_build_path(program, name);
+    test_run(&process, (const char *[]){program, argument, NULL});
+    assert_that(process.status == 0 && !*process.err, "%s exited with %d:\n%s%s", name,
+                process.status, process.out, process.err);
+    return process.out;
+}
+
+static void shipped_circuit_is_what_its_generator_writes(void **state)
+{
+    (void)state;
+    char *shipped = test_file_content("examples/sudoku.nnf", NULL);
+    assert_true(strcmp(run("examples/make_sudoku", NULL), shipped) == 0);
+    free(shipped);
+}
+
+/* The demo checks its own numbers against the host's, and fails if they differ. */
+static void demo_meets_all_three_tiers_on_every_run(void **state)
+{
+    for (int round = 0; round < 2; round++) {
+        const char *out = run("examples/demo", *state);
+        const char *wanted[] = {"compiled", "from disk", "from memory", "288 grids", "log Z"};
+        if (round == 0)
+            print_message("%s", out);
+        for (size_t i = 0; i < COUNT_OF(wanted); i++)
+            assert_that(strstr(out, wanted[i]), "no \"%s\" in:\n%s", wanted[i], out);
+    }
+}
+
+static int test_on_device(const char *name)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(demo_meets_all_three_tiers_on_every_run, (void *)name),
+    };
+    return cmocka_run_group_tests_name("demo", tests, NULL, NULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shipped_circuit_is_what_its_generator_writes),
+    };
+    int failures = cmocka_run_group_tests_name("examples", tests, NULL, NULL);
+    return failures + test_each_device(test_on_device) != 0;
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# The library exports what the headers declare and nothing else, with C linkage.
+source tests/project/common.sh
+
+public_headers | sed 's/.*/#include <&>/' >"$scratch/all.h"
+
+# After preprocessing, each exported function follows a visibility attribute.
+"$cc" -E -P -Iinclude "$scratch/all.h" | tr '\n' ' ' |
+    grep -oE 'visibility\("default"\)\)\)[^(;]*\(' | grep -oE '\w+ *\($' | tr -d ' (' |
+    sort -u >"$scratch/declared"
+nm -D --defined-only "$build/libwarmstart.so" | awk '{print $NF}' | sort -u >"$scratch/exported"
+
+grep -qx ws_version "$scratch/declared" || fail "found no declarations"
+! grep -vE '^(ws|lux)_' "$scratch/exported" || fail "these are exported without a prefix"
+diff "$scratch/declared" "$scratch/exported" || fail "< is only declared, and > only exported"
+
+# Hidden names still clash with a program's own when it links the static library.
+! nm -g --defined-only "$build/libwarmstart.a" | awk 'NF == 3 {print $3}' |
+    grep -vE '^(ws|lux)_|^_' || fail "these are global in libwarmstart.a without a prefix"
+
+# This links only if every declaration is extern "C".
+{
+    echo '#include "all.h"'
+    echo 'void *functions[] = {'
+    sed 's/.*/(void *)&,/' "$scratch/declared"
+    echo '}; int main() {}'
+} >"$scratch/use.cpp"
+"$cxx" -Iinclude "$scratch/use.cpp" -L"$build" -lwarmstart -o "$scratch/use"
