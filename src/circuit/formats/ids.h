@@ -19,8 +19,9 @@ ws_status ws_ids_add(ws_ids *ids, int64_t id, uint32_t index);
 
 static inline uint32_t ws_ids_get(const ws_ids *ids, int64_t id)
 {
-    if ((uint64_t)id < ids->dense.count && ids->dense.items[id] != WS_NO_INDEX)
-        return ids->dense.items[id];
+    const uint32_t *dense = ids->dense.items;
+    if (dense && (uint64_t)id < ids->dense.count && dense[id] != WS_NO_INDEX)
+        return dense[id];
     if (ids->sparse.count == 0)
         return WS_NO_INDEX;
 

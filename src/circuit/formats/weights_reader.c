@@ -198,8 +198,32 @@ static bool starts_number(char c)
     return ws_is_digit(c) || c == '-' || c == '+' || c == '.';
 }
 
+/* Whether the line's letters start as a weight line's do, whatever stands between them. */
+static bool resembles_weight_line(const char *at)
+{
+    for (const char *wanted = "cpweight"; *wanted; at++) {
+        if (*at == *wanted)
+            wanted++;
+        else if (*at == '\n' || (*at >= 'a' && *at <= 'z'))
+            return false;
+    }
+    return true;
+}
+
+/* A weight line that is mistyped, or has no-break spaces, must not pass for a comment. */
+static ws_status check_comment(ws_tokens *tokens, const char *line)
+{
+    if (!resembles_weight_line(line))
+        return WS_OK;
+
+    while (ws_tokens_more(tokens))
+        ws_tokens_word(tokens);
+    return ws_tokens_fail(tokens, "cannot read %s as \"c p weight LITERAL WEIGHT 0\"",
+                          ws_quote((ws_word){line, (size_t)(tokens->at - line)}).text);
+}
+
 /* Most comments are prose, and prose may start with "weights" too. */
-static ws_status read_comment(weights_reader *reader)
+static ws_status read_comment(weights_reader *reader, const char *line)
 {
     ws_tokens *tokens = reader->tokens;
     bool directive = ws_tokens_accept(tokens, "p");
@@ -208,6 +232,8 @@ static ws_status read_comment(weights_reader *reader)
         return read_competition_line(reader);
     if (directive && ws_word_is(word, "show"))
         return read_show_line(reader);
+
+    WS_TRY(check_comment(tokens, line));
     if (!starts_number(ws_tokens_peek(tokens)))
         return WS_OK;
     if (!directive && ws_word_is(word, "weights"))
@@ -260,14 +286,16 @@ static ws_status read_line(weights_reader *reader)
 
     ws_word word = ws_tokens_word(tokens);
     if (ws_word_is(word, "c"))
-        return read_comment(reader);
+        return read_comment(reader, word.text);
     if (ws_word_is(word, "w"))
         return read_cachet_line(reader);
     if (ws_word_is(word, "p"))
         return read_header(reader);
+    if (word.text[0] == 'c')
+        return check_comment(tokens, word.text);
 
     /* SATLIB's files end with a line of "%". */
-    if (word.text[0] == 'c' || (ws_word_is(word, "%") && !ws_tokens_more(tokens)))
+    if (ws_word_is(word, "%") && !ws_tokens_more(tokens))
         return WS_OK;
     if (ws_word_is(word, "nnf") || ws_word_is(word, "sdd") || ws_word_is(word, "o"))
         return ws_tokens_fail(tokens, "this is a circuit, not a weights file");
