@@ -22,7 +22,8 @@ static void json_has_log_z_and_the_marginals(void **state)
 {
     (void)state;
     assert_exits(0, "circuit eval or.nnf --weights w --grad --json");
-    assert_has(last.out, getenv("WARMSTART_DEVICE"));
+    const char *device = getenv("WARMSTART_DEVICE");
+    assert_that(device && strstr(last.out, device), "another device ran: %s", last.out);
     assert_json("log_z", CLOSE, log(39));
     assert_json("grad_true", CLOSE, 24.0 / 39, 25.0 / 39);
     assert_json("grad_false", CLOSE, 15.0 / 39, 14.0 / 39);
