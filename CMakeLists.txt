@@ -17,6 +17,8 @@ add_subdirectory(cli)
 add_subdirectory(examples)
 add_subdirectory(bench)
 
+include(cmake/Install.cmake)
+
 if(WARMSTART_TESTS)
     enable_testing()
     add_subdirectory(tests)

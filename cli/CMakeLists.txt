@@ -8,7 +8,7 @@ add_library(cli_common STATIC
 target_include_directories(cli_common PUBLIC .)
 target_link_libraries(cli_common PUBLIC warmstart m)
 
-add_executable(warmstart_command EXCLUDE_FROM_ALL
+add_executable(warmstart_command
     circuit_eval.c
     circuit_input.c
     circuit_weights.c

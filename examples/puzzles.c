@@ -84,35 +84,33 @@ double log_softmax_error(digit_table scores, digit_table log_weights)
     return largest;
 }
 
-static void print_cell(int digit, double probability, bool wrong)
+/* Prints each cell's best digit and its probability. `table` is as read, or after the rules. */
+static void print_row(const puzzle *asked, int row, digit_table table, bool as_read)
 {
-    printf("%d%c%3.0f%%  ", digit + 1, wrong ? '!' : ' ', 100 * probability);
+    static const char *const gaps[SIDE] = {"   ", "  ", "  |  ", "  "};
+    for (int column = 0; column < SIDE; column++) {
+        int cell = row * SIDE + column;
+        int digit = best_digit(table[cell]);
+        double probability = as_read ? expf(table[cell][digit]) : table[cell][digit];
+        char mark = digit == asked->solution[cell] ? ' ' : '!';
+
+        if (as_read && !asked->is_clue[cell])
+            printf("%s.     ", gaps[column]);
+        else
+            printf("%s%d%c%3.0f%%", gaps[column], digit + 1, mark, 100 * probability);
+    }
 }
 
 void print_puzzle(const puzzle *asked, digit_table log_weights, digit_table marginals)
 {
+    static const char rule[] = "----------------+----------------";
     printf("   %-39s%s\n", "The clues as read (! is wrong)", "The marginals, under the rules");
     for (int row = 0; row < SIDE; row++) {
         if (row == SIDE / 2)
-            printf("   %-39s%s\n", "----------------+----------------",
-                   "----------------+----------------");
-
+            printf("   %-39s%s\n", rule, rule);
+        print_row(asked, row, log_weights, true);
         printf("   ");
-        for (int cell = row * SIDE; cell < (row + 1) * SIDE; cell++) {
-            int digit = best_digit(log_weights[cell]);
-            fputs(cell % SIDE == SIDE / 2 ? "|  " : "", stdout);
-            if (asked->is_clue[cell])
-                print_cell(digit, expf(log_weights[cell][digit]), digit != asked->solution[cell]);
-            else
-                printf(".       ");
-        }
-
-        printf("    ");
-        for (int cell = row * SIDE; cell < (row + 1) * SIDE; cell++) {
-            int digit = best_digit(marginals[cell]);
-            fputs(cell % SIDE == SIDE / 2 ? "|  " : "", stdout);
-            print_cell(digit, marginals[cell][digit], digit != asked->solution[cell]);
-        }
+        print_row(asked, row, marginals, false);
         printf("\n");
     }
 }
