@@ -20,11 +20,12 @@ void cli_kernel_source_free(ws_kernel_source *source)
     free((void *)source->include_dirs);
 }
 
+/* A file that needs no compiling counts as coming from disk. */
 static const char *origin_name(ws_origin origin)
 {
     if (origin == WS_ORIGIN_COMPILED)
         return "compiled";
-    return origin == WS_ORIGIN_DISK ? "disk" : "memory";
+    return origin == WS_ORIGIN_MEMORY ? "memory" : "disk";
 }
 
 void cli_json_load_report(cli_json *json, const ws_load_report *report)
@@ -40,6 +41,8 @@ void cli_print_load_report(const char *entry, const ws_load_report *report)
     cli_text time = cli_seconds_text(report->seconds);
     if (report->origin == WS_ORIGIN_COMPILED)
         printf("%s: compiled in %s (%s)\n", entry, time.text, report->reason);
+    else if (report->origin == WS_ORIGIN_BINARY)
+        printf("%s: loaded in %s\n", entry, time.text);
     else
         printf("%s: loaded from the %s cache in %s\n", entry, origin_name(report->origin),
                time.text);
