@@ -15,6 +15,7 @@
 #include <warmstart/base.h>
 #include <warmstart/buffer.h>
 #include <warmstart/circuit.h>
+#include <warmstart/constraints.h>
 #include <warmstart/device.h>
 #include <warmstart/event.h>
 #include <warmstart/graph.h>

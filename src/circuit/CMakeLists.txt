@@ -1,6 +1,7 @@
 target_sources(warmstart_objects PRIVATE
     builder.c
     circuit.c
+    constraints.c
     decomposable.c
     evaluation.c
     finish.c

@@ -45,7 +45,7 @@ static bool usable(const ws_builder *builder)
     return builder && builder->status == WS_OK;
 }
 
-static ws_gate remember_failure(ws_builder *builder, ws_status status)
+ws_gate ws_builder_fail(ws_builder *builder, ws_status status)
 {
     builder->status = status;
     snprintf(builder->message, sizeof builder->message, "%s", ws_last_error());
@@ -83,7 +83,7 @@ ws_gate ws_builder_literal(ws_builder *builder, int32_t literal)
 
     ws_gate gate = WS_NO_GATE;
     ws_status status = add_literal(builder, literal, &gate);
-    return status == WS_OK ? gate : remember_failure(builder, status);
+    return status == WS_OK ? gate : ws_builder_fail(builder, status);
 }
 
 bool ws_builder_has_gate(const ws_builder *builder, ws_gate gate)
@@ -147,7 +147,7 @@ static ws_gate combine(ws_builder *builder, bool is_and, const ws_gate *children
 
     ws_gate gate = WS_NO_GATE;
     ws_status status = add_gate(builder, is_and, children, count, &gate);
-    return status == WS_OK ? gate : remember_failure(builder, status);
+    return status == WS_OK ? gate : ws_builder_fail(builder, status);
 }
 
 ws_gate ws_builder_and(ws_builder *builder, const ws_gate *children, size_t count)

@@ -29,4 +29,7 @@ struct ws_builder {
 
 bool ws_builder_has_gate(const ws_builder *builder, ws_gate gate);
 
+/* Keeps this thread's message as the builder's first failure, and gives WS_NO_GATE. */
+ws_gate ws_builder_fail(ws_builder *builder, ws_status status);
+
 #endif
