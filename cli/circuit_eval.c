@@ -216,7 +216,7 @@ const cli_command cli_circuit_eval = {
             .operands = "FILE",
             .min_operands = 1,
             .max_operands = 1,
-            .summary = "Compute a circuit's weighted model count, as log Z, and marginals",
+            .summary = "Compute a circuit's log weighted model count and marginals",
             .details =
                 "FILE is a c2d, d4 or SDD circuit, plain or compressed with gzip, xz or zstd.\n"
                 "Either file may be -, for standard input. A .npy batch has the shape\n"

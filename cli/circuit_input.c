@@ -7,6 +7,8 @@
 
 #include "circuit_weights.h"
 
+#define NOT_STATED UINT64_MAX
+
 static cli_result parse_literals(const char *list, cli_circuit *input)
 {
     static const char separators[] = ", \t\r\n";
@@ -56,23 +58,34 @@ static cli_result apply_given(cli_circuit *input)
     return CLI_DONE;
 }
 
-static cli_result load(const char *path, uint32_t variables, const cli_weights *weights,
-                       cli_circuit *input)
+/* `stated` is the value of --vars, or NOT_STATED. */
+static cli_result load_circuit(const char *path, uint64_t stated, const cli_weights *weights,
+                               cli_circuit *input)
 {
     ws_circuit_options options = {
         .struct_size = sizeof options,
-        .variables = variables,
-        .min_variables = weights->variables,
+        .variables = stated == NOT_STATED ? 0 : (uint32_t)stated,
+        .min_variables = stated == NOT_STATED ? weights->variables : 0,
     };
     CLI_CHECK(ws_circuit_load(path, &options, &input->circuit));
     CLI_CHECK(ws_circuit_get_info(input->circuit, &input->info));
 
-    variables = input->info.variables;
-    if (input->info.variables_guessed)
+    /* To the library, a count of 0 means the default. */
+    ws_circuit_info *info = &input->info;
+    if (stated == 0 && info->variables > 0)
+        return cli_fail("--vars is 0, but %s has %" PRIu32, cli_input_name(path), info->variables);
+
+    info->variables_guessed &= stated == NOT_STATED;
+    if (info->variables_guessed)
         cli_note("%s does not state its variable count; using %" PRIu32
                  ", the largest in the circuit%s (set it with --vars)",
-                 cli_input_name(path), variables, weights->name ? " or its weights" : "");
+                 cli_input_name(path), info->variables, weights->name ? " or its weights" : "");
+    return CLI_DONE;
+}
 
+static cli_result fill_tables(const cli_weights *weights, cli_circuit *input)
+{
+    uint32_t variables = input->info.variables;
     CLI_TRY(cli_weights_check_shape(weights, variables));
     input->rows = weights->rows;
     input->batched = weights->batched;
@@ -86,17 +99,19 @@ cli_result cli_circuit_read(const cli_arguments *arguments, cli_circuit *input)
 {
     const char *path = arguments->operands[0];
     const char *weights_path = cli_value(arguments, OPTION(WEIGHTS));
-    uint64_t variables = 0;
+    uint64_t variables = NOT_STATED;
     *input = (cli_circuit){.info = {.struct_size = sizeof input->info}};
     if (weights_path && strcmp(weights_path, "-") == 0 && strcmp(path, "-") == 0)
         return cli_misuse("the circuit and its weights cannot both come from standard input");
-    CLI_TRY(cli_get_number(arguments, OPTION(VARS), 1, WS_MAX_VARIABLES, &variables));
+    CLI_TRY(cli_get_number(arguments, OPTION(VARS), 0, WS_MAX_VARIABLES, &variables));
     CLI_TRY(parse_given(arguments, input));
 
     cli_weights weights;
     cli_result result = cli_weights_read(arguments, &weights);
     if (result == CLI_DONE)
-        result = load(path, (uint32_t)variables, &weights, input);
+        result = load_circuit(path, variables, &weights, input);
+    if (result == CLI_DONE)
+        result = fill_tables(&weights, input);
     cli_weights_free(&weights);
     return result;
 }

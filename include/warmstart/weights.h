@@ -24,7 +24,8 @@ WS_API void ws_weights_release(ws_weights *weights);
 WS_API uint32_t ws_weights_variables(const ws_weights *weights);
 
 /* Writes the natural logs of the weights of `variables` variables, variable 1 first.
- * WS_BAD_INPUT, with the line, if the file weighs a later variable or asks for a projected count.
+ * WS_BAD_INPUT, with the line, if the file weighs none of them or a later one, or asks for a
+ * projected count.
  */
 WS_API ws_status ws_weights_get_logs(const ws_weights *weights, uint32_t variables,
                                      double *log_true, double *log_false);

@@ -53,9 +53,18 @@ static void guessed_variable_count_is_announced(void **state)
     assert_exits(0, "circuit eval or.d4 --vars 4 --json");
     assert_string_equal(last.err, "");
     assert_json("log_z", CLOSE, log(3 * 4));
+}
 
+static void circuit_of_no_variables_needs_no_weights(void **state)
+{
+    (void)state;
     write_text("true.d4", "t 1 0\n");
-    assert_exits(0, "circuit eval true.d4 --grad --json");
+    write_text("empty", "");
+    assert_refused(1, "circuit eval or.d4 --vars 0", "--vars is 0, but or.d4 has 2");
+    assert_refused(1, "circuit eval or.d4 --weights empty", "empty:1: the file has no weights");
+
+    assert_exits(0, "circuit eval true.d4 --vars 0 --weights empty --grad --json");
+    assert_string_equal(last.err, "");
     assert_has(last.out, "\"log_z\": 0, \"grad_true\": [], \"grad_false\": []}");
 }
 
@@ -192,6 +201,7 @@ int test_circuit_eval(void)
         cmocka_unit_test(json_has_log_z_and_the_marginals),
         cmocka_unit_test(text_has_them_too),
         cmocka_unit_test(guessed_variable_count_is_announced),
+        cmocka_unit_test(circuit_of_no_variables_needs_no_weights),
         cmocka_unit_test(as_written_skips_smoothing),
         cmocka_unit_test(given_literals_give_the_joint_and_the_conditionals),
         cmocka_unit_test(either_file_may_be_standard_input),

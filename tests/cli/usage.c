@@ -42,7 +42,7 @@ static void wrong_usage_exits_with_2(void **state)
         {"circuit eval a --vars", "--vars needs a value"},
         {"circuit eval a --weights --grad", "--weights needs a value"},
         {"circuit eval a --vars 1 --vars 2", "--vars is given twice"},
-        {"circuit eval a --vars 3x", "--vars takes a whole number from 1 to 16777216"},
+        {"circuit eval a --vars 3x", "--vars takes a whole number from 0 to 16777216"},
         {"circuit eval a --vars -1", "not \"-1\""},
         {"circuit eval a --vars 18446744073709551617", "--vars takes"},
         {"circuit eval a --type f16", "--type takes f64|f32"},

@@ -61,6 +61,11 @@ uint32_t ws_weights_variables(const ws_weights *weights)
 
 ws_status ws_weights_check(const ws_weights *weights, uint32_t variables, const char *owner)
 {
+    if (weights->listed.count == 0 && variables > 0)
+        return ws_fail_at(WS_BAD_INPUT, weights->name, weights->last_line,
+                          "the file has no weights: expected lines such as \"c p weight 1 0.3 0\", "
+                          "\"w 1 0.3\", \"c weights 0.3 0.7\" or \"1 0.3\"");
+
     for (size_t i = 0; weights->largest > variables && i < weights->listed.count; i++) {
         const ws_weighted_variable *entry = &weights->listed.items[i];
         uint32_t line = entry->lines[0] ? entry->lines[0] : entry->lines[1];
@@ -98,6 +103,8 @@ ws_status ws_weights_get_logs(const ws_weights *weights, uint32_t variables, dou
 {
     WS_REQUIRE(weights);
     WS_TRY(ws_weights_check(weights, variables, "the circuit"));
+    if (variables == 0)
+        return WS_OK;
     WS_REQUIRE(log_true);
     WS_REQUIRE(log_false);
     warn_of_mismatch(weights, variables);

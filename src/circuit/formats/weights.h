@@ -26,6 +26,7 @@ struct ws_weights {
     ws_dialect dialect;
     WS_ARRAY(ws_weighted_variable) listed; /* In the file's order. */
     uint32_t largest;
+    uint32_t last_line;
 
     uint32_t header_line; /* Of "p cnf", or 0. */
     uint32_t header_variables;
@@ -37,8 +38,8 @@ struct ws_weights {
 /* Fills a zeroed `weights`, apart from its name. */
 ws_status ws_read_weights(ws_tokens *tokens, ws_weights *weights);
 
-/* WS_BAD_INPUT if the file weighs a variable past `variables`, or projects away one of them.
- * `owner` is who has that many, such as "the circuit". */
+/* WS_BAD_INPUT if the file weighs none of `variables` variables, or a later one, or projects one
+ * away. `owner` is who has that many, such as "the circuit". */
 ws_status ws_weights_check(const ws_weights *weights, uint32_t variables, const char *owner);
 
 #endif

@@ -352,12 +352,7 @@ static ws_status read_file(weights_reader *reader)
         WS_TRY(read_line(reader));
     WS_TRY(reader->tokens->status);
 
-    if (weights->listed.count == 0)
-        return ws_tokens_fail(
-            reader->tokens,
-            "the file has no weights: expected lines such as "
-            "\"c p weight 1 0.3 0\", \"w 1 0.3\", \"c weights 0.3 0.7\" or \"1 0.3\"");
-
+    weights->last_line = reader->tokens->line;
     weights->first_hidden = 1;
     while (ws_ids_get(&reader->shown, weights->first_hidden) != WS_NO_INDEX)
         weights->first_hidden++;
