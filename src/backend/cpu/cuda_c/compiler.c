@@ -35,9 +35,12 @@ static const char code_flags[] =
     "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero,return "
     "-fno-sanitize-recover=all "
     "-nodefaultlibs -Wl,--gc-sections,-Bsymbolic,-z,separate-code ";
-static const char gcc_flags[] = "--param=max-inline-insns-auto=100 "
+
+/* With -fwrapv, the only overflow that GCC still checks is that of a division, which would trap. */
+static const char gcc_flags[] = "-fsanitize=signed-integer-overflow -fno-sanitize-recover=all "
+                                "--param=max-inline-insns-auto=100 "
                                 "-fwhole-program -fno-gnu-unique -Werror=frame-larger-than=524288 ";
-static const char clang_flags[] = "-fno-sanitize-link-runtime -Wno-unused-command-line-argument "
+static const char clang_flags[] = "-fno-sanitize-link-runtime  -Wno-unused-command-line-argument "
                                   "-Wframe-larger-than=524288 -Werror=frame-larger-than ";
 
 typedef struct job {
@@ -173,7 +176,8 @@ static ws_status write_sources(job *work)
                    work->options.preincluded.count);
     add_file(&work->scratch, source->name, source->code, source->code_size);
     ws_text_print(&work->scratch,
-                  "__warmstart_entry\n#line 1 \"" ENTRY_FILE "\"\n__WARMSTART_ENTRY((%s), ",
+                  "__warmstart_entry __shared__\n#line 1 \"" ENTRY_FILE
+                  "\"\n__WARMSTART_ENTRY((%s), ",
                   source->entry);
     ws_cxx_quote(&work->scratch, source->entry);
     ws_text_print(&work->scratch, ")\n");
@@ -220,7 +224,7 @@ static ws_status run_command(job *work)
 static ws_status preprocess(job *work)
 {
     begin_command(work);
-    add_path(work, "-E -U_FORTIFY_SOURCE -include ", "shim/macros.cuh");
+    add_path(work, "-E -Wfatal-errors -U_FORTIFY_SOURCE -include ", "shim/macros.cuh");
     add_path(work, "-I ", SOURCE_FOLDER);
 
     const char *path = work->source->path;

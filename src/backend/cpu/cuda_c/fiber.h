@@ -51,6 +51,18 @@ static inline void ws_fiber_arrive(ws_fiber *fiber)
 #endif
 }
 
+/* Starts to fetch the frames that a switch to this fiber will return through. */
+static inline void ws_fiber_prefetch(const ws_fiber *fiber)
+{
+#if WS_FIBER_ASSEMBLY
+    enum { LINES = 3, LINE_BYTES = 64 };
+    for (int line = 0; line < LINES; line++)
+        __builtin_prefetch((const char *)fiber->stack_pointer + line * LINE_BYTES);
+#else
+    (void)fiber;
+#endif
+}
+
 /* Returns when another fiber switches back to `from`. */
 static inline void ws_fiber_switch(ws_fiber *from, ws_fiber *to)
 {

@@ -53,13 +53,28 @@ static bool is_bookkeeping(const char *name)
            strncmp(name, "_ZGV", strlen("_ZGV")) == 0;
 }
 
+/* What the translator makes of `extern __shared__` in a function: a reference, set on first use. */
+static bool is_guarded_reference(const ws_text *names, const Elf64_Sym *symbol)
+{
+    static const char guard[] = "_ZGVZ", local[] = "_ZZ";
+    const char *name = names->items + symbol->st_name;
+    if (symbol->st_size != sizeof(void *) || strncmp(name, local, strlen(local)) != 0)
+        return false;
+
+    for (const char *at = names->items; at < names->items + names->count; at += strlen(at) + 1)
+        if (strncmp(at, guard, strlen(guard)) == 0 &&
+            strcmp(at + strlen(guard), name + strlen(local)) == 0)
+            return true;
+    return false;
+}
+
 static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)
 {
     if (symbol->st_name >= facts->names.count || symbol->st_shndx == SHN_UNDEF ||
         is_bookkeeping(facts->names.items + symbol->st_name))
         return WS_OK;
 
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS && !is_guarded_reference(&facts->names, symbol))
         facts->static_shared_bytes += symbol->st_size;
     if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT)
         return WS_OK;

@@ -13,19 +13,19 @@ static const struct feature {
 } features[] = {
     {"textures", "tex1D tex2D tex3D texCubemap cudaTexture cudaReadMode texture_ "},
     {"surfaces", "surf1D surf2D surf3D surfCubemap cudaSurface surface_ "},
-    {"tensor cores (wmma)", "wmma nvcuda mma.h "},
+    {"tensor cores (wmma)", "wmma nvcuda "},
     {"clusters", "__cluster this_cluster cluster_group clusterDim clusterIdx "},
     {"coalesced and partitioned groups",
      "coalesced_ labeled_partition binary_partition thread_group "},
     {"dynamic parallelism",
      "__warmstart_nested_launch cudaLaunchDevice cudaDeviceSynchronize cudaStream "},
-    {"asynchronous copies", "memcpy_async __pipeline_ cuda_pipeline cuda/pipeline cuda/barrier "
-                            "cuda_awbarrier CUtensorMap "},
+    {"asynchronous copies", "memcpy_async __pipeline_ "
+                            "CUtensorMap "},
     {"CUB", "cub/ cub' "},
     {"Thrust", "thrust/ thrust' "},
     {"this part of libcu++", "cuda/ "},
     {"cuRAND", "curand "},
-    {"8-, 6- and 4-bit floats", "cuda_fp8 cuda_fp6 cuda_fp4 __nv_fp "},
+    {"8-, 6- and 4-bit floats", "__nv_fp "},
     {"address-space queries", "__cvta_ __isShared __isGlobal __isLocal __isConstant "},
     {"SIMD video intrinsics", "__vabs __vadd __vavg __vcmp __vhadd __vmax __vmin __vneg __vsad "
                               "__vset __vsub __viadd __vibm __vimax __vimin "},

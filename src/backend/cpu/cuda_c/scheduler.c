@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "backend/cpu/cuda_c/fiber.h"
+#include "backend/cpu/cuda_c/float_mode.h"
 #include "backend/cpu/cuda_c/warp.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -17,6 +18,7 @@ enum {
     NO_THREAD = MOST_THREADS,
     /* How many rounds a warp runs before the others get a turn: it may be spinning on them. */
     ROUNDS_PER_TURN = 64,
+    PREFETCH_DISTANCE = 4, /* In threads. */
     /* Kept poisoned on each side of dynamic shared memory. */
     RED_ZONE_BYTES = 64 * 1024,
     SHARED_MAPPING_BYTES = WS_CUDA_C_MAX_SHARED_BYTES + 2 * RED_ZONE_BYTES
@@ -141,8 +143,11 @@ static ws_fiber *start_round(ws_scheduler *scheduler, unsigned number)
     scheduler->rounds = 0;
     for (unsigned tried = 0; tried < scheduler->warp_count; tried++) {
         number = number + 1 == scheduler->warp_count ? 0 : number + 1;
-        if (scheduler->warps[number].ready)
-            return take_lowest(scheduler, number, scheduler->warps[number].ready);
+        warp = &scheduler->warps[number];
+        if (warp->converging && !warp->ready)
+            ws_warp_converge(warp);
+        if (warp->ready)
+            return take_lowest(scheduler, number, warp->ready);
     }
     return scheduler->live_count ? fail_deadlock(scheduler) : &scheduler->home;
 }
@@ -220,6 +225,11 @@ static unsigned barrier(ws_scheduler *scheduler, unsigned thread, unsigned vote)
 {
     claim_fiber(scheduler, thread);
     scheduler->votes += vote;
+
+    /* A large block's stacks do not fit the first cache or the TLB. */
+    unsigned soon = thread + PREFETCH_DISTANCE;
+    if (soon < scheduler->unstarted && scheduler->fiber_of[soon])
+        ws_fiber_prefetch(scheduler->fiber_of[soon]);
 
     bool all_arrived = ++scheduler->arrived == scheduler->live_count;
     switch_to(scheduler, all_arrived ? open_barrier(scheduler) : next_after(scheduler, thread));
@@ -381,7 +391,9 @@ ws_status ws_schedule_block(const ws_compiled_kernel *kernel, const ws_block *bl
     scheduler->kernel = kernel;
     scheduler->block.args = args;
     begin_block(scheduler, block);
+    ws_float_mode callers_mode = ws_float_mode_reset();
     switch_to(scheduler, take_lowest(scheduler, 0, 1));
+    ws_float_mode_restore(callers_mode);
 
     if (scheduler->status != WS_OK)
         abandon_fibers(scheduler);

@@ -178,7 +178,8 @@ static ws_status bind_dynamic_shared(translator *state, ws_cxx_token from)
         else
             ws_text_print(code, "(&__warmstart_repeat_%zu)", place);
 
-        /* The label keeps the reference itself from being counted as static shared memory. */
+        /* The label keeps the reference itself from being counted as static shared memory. In a
+         * function, which may be a template, it is known by its guard variable instead. */
         insert(state, stop.start, "");
         if (here.is_namespace)
             ws_text_print(code, " __asm__(\"__warmstart_dynamic_%zu\")", place);
@@ -215,8 +216,7 @@ static ws_status translate_shared(translator *state)
     ws_cxx_token second = shared.start < external.start ? external : shared;
     ws_cxx_token linkage = ws_cxx_next(state->token);
     replace(state, state->token.start,
-            linkage.kind == WS_CXX_LITERAL ? linkage.end : state->token.end,
-            present_scope(state).is_namespace ? "static thread_local" : "");
+            linkage.kind == WS_CXX_LITERAL ? linkage.end : state->token.end, "static thread_local");
     replace_token(state, second, "");
     return bind_dynamic_shared(state, second);
 }
@@ -280,13 +280,23 @@ static void translate_use(translator *state)
     replace(state, state->token.start, part.end, "");
 }
 
-/* After a source that breaks off, the entry would only draw errors away from their cause. */
+/* The marker is followed by `__shared__`, and then by the entry. After a source that breaks off,
+ * the entry would only draw errors away from their cause. */
 static void translate_entry(translator *state)
 {
-    ws_cxx_token marker = state->token;
-    state->out->reaches_entry = !state->scopes.count && state->statement.start == marker.start;
-    replace(state, marker.start,
-            state->out->reaches_entry ? marker.end : marker.end + strlen(marker.end), "");
+    ws_cxx_token marker = state->token, probe = ws_cxx_next(marker);
+    const char *end = marker.end + strlen(marker.end);
+    bool is_complete = !state->scopes.count && state->statement.start == marker.start;
+    state->out->reaches_entry = is_complete && ws_cxx_is(probe, "__shared__");
+
+    if (state->out->reaches_entry)
+        replace(state, marker.start, probe.end, "");
+    else if (is_complete) /* Shared variables would pass for local ones. */
+        replace(state, marker.start, end,
+                "static_assert(false, \"the CPU back end does not support redefining __shared__, "
+                "as the toolkit's inner headers do\");");
+    else
+        replace(state, marker.start, end, "");
 }
 
 static ws_status translate_word(translator *state)

@@ -61,7 +61,7 @@ template <class Integer, rounding mode, class Real> inline Integer to_integer(Re
  */
 template <class Real, class Integer> inline Real to_real(Integer integer)
 {
-    return Integer(-1) < 0 ? Real(integer) : __builtin_fabs(Real(integer));
+    return Integer(-1) < 0 ? Real(integer) : __builtin_fabs(pin(Real(integer)));
 }
 
 } // namespace __warmstart

@@ -40,7 +40,7 @@ WS_HOOK(bad_shift)(const location *where)
 
 WS_HOOK(bad_division)(const location *where)
 {
-    fail(where->file, where->line, "integer division by zero");
+    fail(where->file, where->line, "integer division by zero, or of the lowest value by -1");
 }
 
 WS_HOOK(missing_return)(const location *where)
