@@ -65,9 +65,11 @@ WS_INLINE ws_gradient ws_marginals(ws_gradient_rules rules, ws_verdict verdict, 
 {
     double yes = rules.lone_root ? ws_at_most(flow.shares[0], 1) : flow.shares[0];
     double no = rules.lone_root ? ws_at_most(flow.shares[1], 1) : flow.shares[1];
-    double free_share = ws_free_share(rules, verdict, yes, no);
-    yes += free_share * flow.literals[0];
-    no += free_share * flow.literals[1];
+    if (rules.smooth) {
+        double free_share = ws_free_share(rules, verdict, yes, no);
+        yes += free_share * flow.literals[0];
+        no += free_share * flow.literals[1];
+    }
 
     double whole = rules.lone_root & rules.smooth & (yes + no > 0) ? yes + no : 1;
     double factor = rules.lone_root ? verdict.total : 1;

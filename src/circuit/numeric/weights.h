@@ -63,15 +63,19 @@ typedef struct ws_weighed {
     ws_summary summary;
 } ws_weighed;
 
-/* Clears `fits` if the weight is not for a fast format. */
-WS_INLINE ws_wide ws_side_weight(ws_u32 input, double value, bool *fits)
+/* 0, or NaN if the weight is not for a fast format. Adding these up vectorises; flags do not. */
+WS_INLINE double ws_side_misfit(ws_u32 input, double value)
 {
-    if (!ws_input_is_logarithmic(input)) {
-        *fits = *fits & (value >= 0) & (value < WS_INFINITY);
-        return ws_wide_of(value);
-    }
+    if (ws_input_is_logarithmic(input))
+        return value <= WS_LARGEST_LOG ? 0 : WS_NAN;
+    return value >= 0 ? 0 * value : WS_NAN;
+}
 
-    *fits = *fits & (value <= WS_LARGEST_LOG);
+WS_INLINE ws_wide ws_side_weight(ws_u32 input, double value)
+{
+    if (!ws_input_is_logarithmic(input))
+        return ws_wide_of(value);
+
     ws_wide weight = ws_wide_exp(ws_at_most(ws_at_least(value, WS_LOWEST_LOG), WS_LARGEST_LOG));
     return ws_wide_select(value == -WS_INFINITY, ws_wide_of(0), weight);
 }
@@ -83,9 +87,11 @@ WS_INLINE double ws_weight_depth(ws_wide weight)
 
 WS_INLINE ws_weighed ws_weigh(ws_u32 input, bool smooth, ws_given given)
 {
-    bool fits = true;
-    ws_wide yes = ws_side_weight(input, ws_given_side(input, given, 0), &fits);
-    ws_wide no = ws_side_weight(input, ws_given_side(input, given, 1), &fits);
+    double first = ws_given_side(input, given, 0);
+    double second = ws_given_side(input, given, 1);
+    double misfit = ws_side_misfit(input, first) + ws_side_misfit(input, second);
+    ws_wide yes = ws_side_weight(input, first);
+    ws_wide no = ws_side_weight(input, second);
 
     ws_weighed result;
     result.priors[0] = result.priors[1] = 0;
@@ -100,7 +106,7 @@ WS_INLINE ws_weighed ws_weigh(ws_u32 input, bool smooth, ws_given given)
     no = ws_wide_select(ws_given_excludes(given, 1), ws_wide_of(0), no);
 
     ws_wide sum = ws_wide_add(yes, no);
-    fits = fits & (sum.exponent >= -WS_LARGEST_LOG);
+    misfit += sum.exponent >= -WS_LARGEST_LOG ? 0 : WS_NAN;
     if (smooth) {
         yes = ws_wide_divide(yes, sum);
         no = ws_wide_divide(no, sum);
@@ -111,7 +117,7 @@ WS_INLINE ws_weighed ws_weigh(ws_u32 input, bool smooth, ws_given given)
     result.literals[0] = yes;
     result.literals[1] = no;
     result.summary.scale = sum;
-    result.summary.depth = fits ? ws_at_least(ws_weight_depth(yes), ws_weight_depth(no)) : WS_NAN;
+    result.summary.depth = misfit + ws_at_least(ws_weight_depth(yes), ws_weight_depth(no));
     return result;
 }
 
