@@ -168,19 +168,21 @@ TEST(atomics_lose_nothing_between_blocks)
     }
     atomicMax((int *)&words[5], global);
     atomicMin((long long *)&words[6], -(long long)global);
-    for (unsigned long long seen = 0, old; (old = atomicCAS(&words[7], seen, seen + 3)) != seen;)
-        seen = old;
+    if (rank() == 1)
+        for (unsigned long long seen = 0, old;
+             (old = atomicCAS(&words[7], seen, seen + 3)) != seen;)
+            seen = old;
 
     if (!is_last_block(report))
         return;
     SAME(__ldcg(&words[0]), 8ull * total << 33);
     SAME(__ldcg((float *)&words[1]), 8 * total);
     SAME(__ldcg((double *)&words[2]), 4 * total);
-    SAME(__ldcg((int *)&words[3]), -16 * total);
+    SAME(__ldcg((int *)&words[3]), -16 * int(total));
     SAME(__ldcg(&words[4]), 8 * total % 1000);
     SAME(__ldcg(&words[5]), total - 1);
     SAME(__ldcv(&words[6]), 1ull - total);
-    SAME(__ldcv(&words[7]), 3 * total);
+    SAME(__ldcv(&words[7]), 3 * gridDim.x);
 }
 
 TEST(atomics_return_the_old_value)

@@ -43,7 +43,7 @@ __global__ void names(int *result)
 {
     extern __shared__ int words[];
     asm volatile("" ::: "memory");
-    auto add = [=] __device__(int a, int b) { return a + b + (words == nullptr); };
+    auto add = [=](int a, int b) { return a + b + (words == nullptr); };
 
     shape *square = new shape;
     int sides = square->sides();

@@ -324,6 +324,16 @@ static ws_status build(job *work)
     return run_command(work);
 }
 
+/* The sanitizer's functions are the program's, so the linker could not insist on finding all. */
+static ws_status check_links(const job *work)
+{
+    ws_cuda_c_module *module;
+    ws_status status =
+        ws_cuda_c_load(work->result->image.items, work->result->image.count, &module);
+    ws_cuda_c_unload(module);
+    return status == WS_BAD_INPUT ? WS_COMPILE_ERROR : status;
+}
+
 static ws_status run_job(job *work)
 {
     WS_TRY(check_entry(work));
@@ -340,6 +350,8 @@ static ws_status run_job(job *work)
 
     WS_TRY(ws_workspace_read(work->folder.items, "module", &work->result->image));
     WS_TRY(ws_image_seal(&work->result->image));
+    if (WS_ADDRESS_SANITIZER)
+        WS_TRY(check_links(work));
     return ws_text_print(&work->result->symbol, "%s", work->source->entry);
 }
 
