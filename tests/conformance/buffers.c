@@ -40,8 +40,10 @@ TEST(impossible_requests_fail_cleanly)
 {
     ws_buffer *buffer;
     ws_buffer_options options = {.struct_size = sizeof options, .memory = 9};
-    assert_fails(ws_buffer_create(suite.device, 1, &options, &buffer), WS_INVALID, "kind of memory");
-    assert_fails(ws_buffer_create(suite.device, SIZE_MAX, NULL, &buffer), WS_NO_MEMORY, "more than");
+    assert_fails(ws_buffer_create(suite.device, 1, &options, &buffer), WS_INVALID,
+                 "kind of memory");
+    assert_fails(ws_buffer_create(suite.device, SIZE_MAX, NULL, &buffer), WS_NO_MEMORY,
+                 "more than");
     assert_fails(ws_stream_allocate(suite.stream, SIZE_MAX, &buffer), WS_NO_MEMORY, "more than");
     assert_fails(ws_buffer_wrap(suite.device, NULL, 4, NULL, &buffer), WS_INVALID, "not a range");
     assert_fails(ws_buffer_wrap(suite.device, &options, SIZE_MAX, NULL, &buffer), WS_INVALID,
@@ -84,8 +86,9 @@ TEST(stream_ordered_buffers_can_be_released_at_once)
         ws_buffer *scratch;
         assert_ok(ws_stream_allocate(suite.stream, COUNT * sizeof round, &scratch));
         assert_ok(ws_stream_fill(suite.stream, scratch, 0, COUNT * sizeof round, &round, 4));
-        assert_ok(ws_stream_launch(
-            suite.stream, add, LAUNCH(1, 8, ws_arg_write(scratch), ws_arg_i32(100), ws_arg_i32(8))));
+        assert_ok(
+            ws_stream_launch(suite.stream, add,
+                             LAUNCH(1, 8, ws_arg_write(scratch), ws_arg_i32(100), ws_arg_i32(8))));
         assert_ok(ws_stream_copy(suite.stream, results, round * sizeof round, scratch, 4, 4));
         ws_buffer_release(scratch);
     }
@@ -113,7 +116,14 @@ TEST(a_module_global_is_a_buffer)
 int run_buffer_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(bytes_go_in_and_come_back),
+        CASE(every_buffer_is_aligned_even_an_empty_one),
+        CASE(a_range_outside_the_buffer_is_refused),
+        CASE(impossible_requests_fail_cleanly),
+        CASE(the_host_and_kernels_share_pinned_memory),
+        CASE(a_wrapped_buffer_is_the_same_memory),
+        CASE(stream_ordered_buffers_can_be_released_at_once),
+        CASE(a_module_global_is_a_buffer),
     };
     return cmocka_run_group_tests_name("buffers", tests, NULL, NULL);
 }

@@ -256,7 +256,15 @@ TEST(releasing_a_capturing_stream_drops_the_capture)
 int run_capture_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(captured_work_runs_only_when_replayed),
+        CASE(a_capture_forks_and_joins),
+        CASE(a_replay_is_captured_as_a_child),
+        CASE(waiting_for_an_outside_event_becomes_a_node),
+        CASE(a_broken_capture_reports_its_first_cause_and_the_stream_recovers),
+        CASE(two_captures_cannot_merge),
+        CASE(a_mistaken_call_does_not_break_a_capture),
+        CASE(housekeeping_does_not_break_a_global_capture),
+        CASE(releasing_a_capturing_stream_drops_the_capture),
     };
     return cmocka_run_group_tests_name("captures", tests, NULL, NULL);
 }

@@ -26,8 +26,8 @@ TEST(opening_twice_gives_one_handle)
 
 TEST(a_wrong_name_is_refused_with_the_choices)
 {
-    const char *names[] = {"gpu",    "cpu:",   "cpu:x", "cpu:-1", "cpu:0x",
-                           "cpu: 0", "cpu0",   "CPU",   ":0",     "cpu:4294967296"};
+    const char *names[] = {"gpu",    "cpu:", "cpu:x", "cpu:-1", "cpu:0x",
+                           "cpu: 0", "cpu0", "CPU",   ":0",     "cpu:4294967296"};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
         ws_device *device = suite.device;
         assert_fails(ws_device_open(names[index], &device), WS_INVALID, "use cpu, cuda");
@@ -168,7 +168,16 @@ TEST(the_last_handle_waits_and_leaves_objects_usable)
 int run_device_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(a_device_describes_itself_alike_open_or_not),
+        CASE(opening_twice_gives_one_handle),
+        CASE(a_wrong_name_is_refused_with_the_choices),
+        CASE(a_missing_device_says_what_is_missing),
+        CASE(the_environment_chooses_the_default_device),
+        CASE(an_older_info_struct_is_not_overrun),
+        CASE(null_handles_are_refused_or_ignored),
+        CASE(objects_of_another_device_are_refused),
+        CASE(synchronising_waits_for_released_streams_too),
+        CASE(the_last_handle_waits_and_leaves_objects_usable),
     };
     return cmocka_run_group_tests_name("devices", tests, NULL, NULL);
 }

@@ -36,8 +36,8 @@ void append_natively(CUstream stream, ws_buffer *number, int digit)
 {
     void *address = ws_buffer_native(number);
     void *values[] = {&address, &digit};
-    assert_driver(cuLaunchKernel, ws_kernel_native(new_kernel("append")), 1, 1, 1, 1, 1, 1, 0, stream,
-                  values, NULL);
+    assert_driver(cuLaunchKernel, ws_kernel_native(new_kernel("append")), 1, 1, 1, 1, 1, 1, 0,
+                  stream, values, NULL);
 }
 
 CUgraphExec launch_natively(CUgraph graph)

@@ -21,7 +21,8 @@ TEST(ptx_is_loaded_and_its_parameters_are_known)
     ws_kernel *kernel;
     ws_buffer *number = new_ints(1);
     assert_ok(load_ptx(PTX("7.0", "st.u32 [%out], 5;"), &kernel));
-    assert_ok(ws_stream_launch(suite.stream, own_kernel(kernel), LAUNCH(1, 1, ws_arg_write(number))));
+    assert_ok(
+        ws_stream_launch(suite.stream, own_kernel(kernel), LAUNCH(1, 1, ws_arg_write(number))));
     assert_int_equal(int_at(number, 0), 5);
     assert_fails(ws_stream_launch(suite.stream, kernel, APPEND(number, 1)), WS_INVALID, "takes 1");
 
@@ -76,7 +77,8 @@ TEST(memory_pressure_frees_what_only_queued_work_holds)
     assert_ok(ws_buffer_create(suite.device, most, NULL, &first));
     assert_fails(ws_buffer_create(suite.device, most, NULL, &second), WS_NO_MEMORY, "allocate");
     ws_buffer_release(first);
-    assert_that(free_bytes() > before - most / 2, "%zu of %zu bytes are free", free_bytes(), before);
+    assert_that(free_bytes() > before - most / 2, "%zu of %zu bytes are free", free_bytes(),
+                before);
 }
 
 TEST(a_capture_that_other_code_broke_still_ends)
@@ -147,7 +149,13 @@ TEST(a_forked_child_gets_a_clear_error)
 int run_driver_error_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        DRIVER_CASE(ptx_is_loaded_and_its_parameters_are_known),
+        DRIVER_CASE(bad_ptx_is_explained),
+        DRIVER_CASE(a_native_function_can_be_wrapped),
+        DRIVER_CASE(memory_pressure_frees_what_only_queued_work_holds),
+        DRIVER_CASE(a_capture_that_other_code_broke_still_ends),
+        DRIVER_CASE(a_capture_that_we_cannot_see_survives_releases),
+        DRIVER_CASE(a_forked_child_gets_a_clear_error),
     };
     return cmocka_run_group_tests_name("driver errors", tests, NULL, NULL);
 }

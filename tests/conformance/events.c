@@ -86,7 +86,9 @@ TEST(a_released_event_is_still_waited_for)
 int run_event_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(an_unrecorded_event_is_reached),       CASE(an_event_orders_two_streams),
+        CASE(a_wait_is_for_the_record_before_it),   CASE(events_time_the_work_between_them),
+        CASE(a_released_event_is_still_waited_for),
     };
     return cmocka_run_group_tests_name("events", tests, NULL, NULL);
 }

@@ -36,7 +36,8 @@ TEST(a_fault_reaches_every_waiter_and_skips_later_work)
     static atomic_int calls;
     calls = 0;
     ws_graph *graph = new_graph();
-    assert_ok(ws_graph_add_launch(graph, FIRST, new_kernel("fault"), LAUNCH(9, 2, ws_arg_i32(1)), NULL));
+    assert_ok(
+        ws_graph_add_launch(graph, FIRST, new_kernel("fault"), LAUNCH(9, 2, ws_arg_i32(1)), NULL));
     assert_ok(ws_graph_add_call(graph, AFTER(0), count_call, &calls, NULL));
     ws_executable *executable = new_executable(graph);
     ws_buffer *storage;
@@ -75,7 +76,9 @@ TEST(a_fault_reaches_every_waiter_and_skips_later_work)
 int run_fault_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(unrecorded_events_cannot_be_timed),
+        CASE(a_forked_stream_must_join_again),
+        CASE(a_fault_reaches_every_waiter_and_skips_later_work),
     };
     return cmocka_run_group_tests_name("faults", tests, NULL, NULL);
 }

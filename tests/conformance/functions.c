@@ -135,7 +135,10 @@ TEST(a_forked_child_can_use_the_cpu)
 int run_function_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(each_block_runs_once_with_its_scratch_memory),
+        CASE(a_launch_may_have_many_arguments_but_not_too_many_bytes),
+        CASE(blocks_spread_over_all_workers_while_host_functions_block),
+        CASE(a_forked_child_can_use_the_cpu),
     };
     return cmocka_run_group_tests_name("functions", tests, NULL, NULL);
 }

@@ -92,7 +92,9 @@ TEST(an_overlapping_kernel_starts_early)
 int run_gpu_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(half_precision_needs_no_flags),      CASE(cub_needs_no_flags),
+        CASE(blocks_of_a_cluster_share_memory),   CASE(a_cooperative_grid_synchronises),
+        CASE(an_overlapping_kernel_starts_early),
     };
     return cmocka_run_group_tests_name("GPU", tests, NULL, NULL);
 }

@@ -3,7 +3,8 @@
 static ws_node add_append(ws_graph *graph, ws_after after, ws_buffer *number, int digit)
 {
     ws_node node;
-    assert_ok(ws_graph_add_launch(graph, after, new_kernel("append"), APPEND(number, digit), &node));
+    assert_ok(
+        ws_graph_add_launch(graph, after, new_kernel("append"), APPEND(number, digit), &node));
     return node;
 }
 
@@ -60,7 +61,8 @@ TEST(independent_branches_run_at_once)
     ws_buffer *counts = new_ints(2);
     ws_graph *graph = new_graph();
     for (int branch = 0; branch < 2; branch++)
-        assert_ok(ws_graph_add_launch(graph, FIRST, meet, LAUNCH(1, 1, ws_arg_write(counts)), NULL));
+        assert_ok(
+            ws_graph_add_launch(graph, FIRST, meet, LAUNCH(1, 1, ws_arg_write(counts)), NULL));
     replay(new_executable(graph));
     assert_int_equal(int_at(counts, 1), 2);
 }
@@ -214,7 +216,17 @@ TEST(a_wrong_dependency_leaves_the_graph_as_it_was)
 int run_graph_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(every_kind_of_node_runs_in_order_at_each_replay),
+        CASE(an_empty_graph_replays),
+        CASE(independent_branches_run_at_once),
+        CASE(two_executables_of_one_graph_overlap),
+        CASE(replays_of_one_executable_take_turns),
+        CASE(later_changes_reach_no_executable_and_no_parent),
+        CASE(a_child_waits_and_is_waited_for_as_a_whole),
+        CASE(nesting_has_no_limit_of_depth),
+        CASE(event_nodes_order_a_graph_with_streams),
+        CASE(a_long_chain_of_overlapping_kernels_keeps_its_order),
+        CASE(a_wrong_dependency_leaves_the_graph_as_it_was),
     };
     return cmocka_run_group_tests_name("graphs", tests, NULL, NULL);
 }

@@ -10,7 +10,7 @@ TEST(every_kind_of_argument_arrives)
 {
     const double wanted[] = {-1, 4e9, -5e15, 0x1p63, 0.5, 1e-300, 'w', 2.25, 77, 0};
     double seen[COUNT_OF(wanted)];
-    ws_buffer *out = new_ints(sizeof seen / sizeof(int));
+    ws_buffer *out = new_ints(2 * COUNT_OF(seen));
     record value = {'w', 2.25, {[4] = 77}};
     assert_ok(ws_stream_launch(suite.stream, new_kernel("echo"),
                                LAUNCH(1, 1, ws_arg_overwrite(out), ws_arg_i32(-1),
@@ -177,7 +177,14 @@ TEST(clusters_and_cooperation_are_checked)
 int run_launch_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(every_kind_of_argument_arrives),
+        CASE(a_range_or_a_pointer_gives_its_first_byte),
+        CASE(each_thread_of_a_three_dimensional_grid_runs_once),
+        CASE(all_of_the_shared_memory_needs_no_opt_in),
+        CASE(overlapping_launches_keep_their_order),
+        CASE(wrong_arguments_are_named),
+        CASE(wrong_shapes_are_named),
+        CASE(clusters_and_cooperation_are_checked),
     };
     return cmocka_run_group_tests_name("launches", tests, NULL, NULL);
 }

@@ -121,7 +121,13 @@ TEST(a_release_callback_may_call_the_library)
 int run_lifetime_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(a_buffer_outlives_its_work_and_then_goes_unprompted),
+        CASE(a_buffer_released_long_after_its_work_goes_unprompted),
+        CASE(a_buffer_waits_for_every_stream_that_uses_it),
+        CASE(a_released_stream_finishes_its_work),
+        CASE(synchronising_the_device_releases_at_once),
+        CASE(a_graph_and_its_replays_keep_what_they_use),
+        CASE(a_release_callback_may_call_the_library),
     };
     return cmocka_run_group_tests_name("lifetimes", tests, NULL, NULL);
 }

@@ -257,7 +257,15 @@ TEST(a_capture_with_native_allocations_replays_but_cannot_change)
 int run_native_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        DRIVER_CASE(the_callers_context_is_left_as_it_was),
+        DRIVER_CASE(the_device_uses_the_primary_context),
+        DRIVER_CASE(a_context_of_the_callers_can_be_wrapped),
+        DRIVER_CASE(native_memory_streams_and_events_go_both_ways),
+        DRIVER_CASE(the_per_thread_stream_keeps_its_buffers),
+        DRIVER_CASE(another_librarys_graph_keeps_our_objects),
+        DRIVER_CASE(work_from_before_a_foreign_capture_is_released_after_it),
+        DRIVER_CASE(our_capture_holds_native_work),
+        DRIVER_CASE(a_capture_with_native_allocations_replays_but_cannot_change),
     };
     return cmocka_run_group_tests_name("native handles", tests, NULL, NULL);
 }

@@ -94,7 +94,8 @@ TEST(wrong_copies_and_fills_are_named)
     assert_fails(ws_stream_upload(stream, buffer, 1, host, 16), WS_INVALID, "16 bytes at offset 1");
     assert_fails(ws_stream_download(stream, buffer, 17, host, 0), WS_INVALID, "a buffer of 16");
     assert_fails(ws_stream_download(stream, buffer, 0, NULL, 4), WS_INVALID, "NULL");
-    assert_fails(ws_stream_copy(stream, buffer, 0, NULL, 0, 4), WS_INVALID, "source buffer is NULL");
+    assert_fails(ws_stream_copy(stream, buffer, 0, NULL, 0, 4), WS_INVALID,
+                 "source buffer is NULL");
     assert_fails(ws_stream_copy(stream, buffer, 0, buffer, 7, 8), WS_INVALID, "overlap");
     assert_fails(ws_stream_fill(stream, buffer, 0, 12, host, 3), WS_INVALID, "not 3");
     assert_fails(ws_stream_fill(stream, buffer, 2, 8, host, 4), WS_INVALID, "multiples");
@@ -147,7 +148,8 @@ TEST(streams_of_every_priority_work)
     for (; options.priority <= WS_PRIORITY_HIGH; options.priority++) {
         options.blocking = !options.blocking;
         assert_ok(ws_stream_create(suite.device, &options, &stream));
-        assert_ok(ws_stream_launch(own_stream(stream), append, APPEND(number, options.priority + 2)));
+        assert_ok(
+            ws_stream_launch(own_stream(stream), append, APPEND(number, options.priority + 2)));
         assert_ok(ws_stream_synchronize(stream));
     }
     assert_int_equal(int_at(number, 0), 123);
@@ -184,11 +186,12 @@ static void *submit_many(void *context)
     for (int round = 0; round < LAUNCHES && self->status == WS_OK; round++) {
         ws_buffer_wrap_options options = {sizeof options, count_call, &watched_releases};
         ws_buffer *view;
-        self->status = ws_buffer_wrap(suite.device, ws_buffer_native(self->sum), 4, &options, &view);
+        self->status =
+            ws_buffer_wrap(suite.device, ws_buffer_native(self->sum), 4, &options, &view);
         if (self->status == WS_OK)
-            self->status = ws_stream_launch(
-                suite.stream, self->add,
-                LAUNCH(1, 1, ws_arg_write(view), ws_arg_i32(1), ws_arg_i32(1)));
+            self->status =
+                ws_stream_launch(suite.stream, self->add,
+                                 LAUNCH(1, 1, ws_arg_write(view), ws_arg_i32(1), ws_arg_i32(1)));
         ws_buffer_release(view);
         if (self->status == WS_OK && round % 64 == 0)
             self->status = ws_stream_synchronize(suite.stream);
@@ -219,7 +222,16 @@ TEST(threads_can_share_a_stream)
 int run_stream_tests(void)
 {
     const struct CMUnitTest tests[] = {
-@@
+        CASE(work_runs_in_order_and_beside_the_host),
+        CASE(large_copies_of_ordinary_memory_are_exact),
+        CASE(fills_of_every_width_stay_in_their_range),
+        CASE(pinned_memory_can_be_filled),
+        CASE(wrong_copies_and_fills_are_named),
+        CASE(kernels_on_two_streams_run_at_once),
+        CASE(a_blocked_stream_holds_up_nothing_else),
+        CASE(streams_of_every_priority_work),
+        CASE(every_wrap_of_null_is_one_stream),
+        CASE(threads_can_share_a_stream),
     };
     return cmocka_run_group_tests_name("streams", tests, NULL, NULL);
 }

@@ -150,7 +150,8 @@ ws_kernel *new_gpu_kernel(const char *entry, const char *macro)
 static ws_buffer *new_zeros(ws_memory memory, size_t count)
 {
     int *zeros = calloc(count, sizeof *zeros);
-    ws_buffer_options options = {.struct_size = sizeof options, .memory = memory, .contents = zeros};
+    ws_buffer_options options = {
+        .struct_size = sizeof options, .memory = memory, .contents = zeros};
     ws_buffer *buffer;
     ws_status status = ws_buffer_create(suite.device, count * sizeof *zeros, &options, &buffer);
     free(zeros);
@@ -263,8 +264,8 @@ ws_buffer *create_watched_ints(size_t count, ws_buffer **storage)
     ws_buffer_wrap_options options = {sizeof options, count_call, &watched_releases};
     ws_buffer *buffer;
     *storage = new_ints(count);
-    assert_ok(ws_buffer_wrap(suite.device, ws_buffer_native(*storage), count * sizeof(int), &options,
-                             &buffer));
+    assert_ok(ws_buffer_wrap(suite.device, ws_buffer_native(*storage), count * sizeof(int),
+                             &options, &buffer));
     return buffer;
 }
 
