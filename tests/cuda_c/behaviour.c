@@ -17,39 +17,46 @@ typedef struct behaviour {
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
-#define ONE_THREAD .grid = {1}, .block = {1}
+#define ONE_THREAD .grid = {1, 1, 1}, .block = {1, 1, 1}
 
 static behaviour behaviours[] = {
     BEHAVIOUR("blocks", every_thread_of_a_3d_launch_runs_once, .grid = {3, 2, 4},
               .block = {5, 3, 7}),
-    BEHAVIOUR("blocks", barriers_order_shared_memory, .grid = {9}, .block = {1024}),
-    BEHAVIOUR("blocks", barriers_order_restricted_pointers, .grid = {2}, .block = {64}),
-    BEHAVIOUR("blocks", barriers_count_votes, .grid = {3}, .block = {7, 11}),
-    BEHAVIOUR("blocks", barriers_do_not_wait_for_threads_that_ended, .grid = {3}, .block = {200}),
-    BEHAVIOUR("blocks", dynamic_shared_arrays_are_one_memory, .grid = {8}, .block = {96},
-              .shared_bytes = 40000),
-    BEHAVIOUR("blocks", static_shared_variables_are_apart, .grid = {8}, .block = {32},
+    BEHAVIOUR("blocks", barriers_order_shared_memory, .grid = {9, 1, 1}, .block = {1024, 1, 1}),
+    BEHAVIOUR("blocks", barriers_order_restricted_pointers, .grid = {2, 1, 1}, .block = {64, 1, 1}),
+    BEHAVIOUR("blocks", barriers_count_votes, .grid = {3, 1, 1}, .block = {7, 11, 1}),
+    BEHAVIOUR("blocks", barriers_do_not_wait_for_threads_that_ended, .grid = {3, 1, 1},
+              .block = {200, 1, 1}),
+    BEHAVIOUR("blocks", dynamic_shared_arrays_are_one_memory, .grid = {8, 1, 1},
+              .block = {96, 1, 1}, .shared_bytes = 40000),
+    BEHAVIOUR("blocks", static_shared_variables_are_apart, .grid = {8, 1, 1}, .block = {32, 1, 1},
               .shared_bytes = 4),
-    BEHAVIOUR("blocks", local_arrays_survive_barriers, .grid = {2}, .block = {64}),
-    BEHAVIOUR("blocks", atomics_lose_nothing_between_blocks, .grid = {300}, .block = {100}),
+    BEHAVIOUR("blocks", local_arrays_survive_barriers, .grid = {2, 1, 1}, .block = {64, 1, 1}),
+    BEHAVIOUR("blocks", atomics_lose_nothing_between_blocks, .grid = {300, 1, 1},
+              .block = {100, 1, 1}),
     BEHAVIOUR("blocks", atomics_return_the_old_value, ONE_THREAD),
-    BEHAVIOUR("blocks", threads_may_spin_on_atomics, .grid = {2}, .block = {96}),
-    BEHAVIOUR("blocks", a_warp_may_spin_on_another, .grid = {2}, .block = {96}),
+    BEHAVIOUR("blocks", threads_may_spin_on_atomics, .grid = {2, 1, 1}, .block = {96, 1, 1}),
+    BEHAVIOUR("blocks", a_warp_may_spin_on_another, .grid = {2, 1, 1}, .block = {96, 1, 1}),
 
-    BEHAVIOUR("warps", shuffles_keep_to_their_width, .grid = {2}, .block = {8, 4, 2}),
-    BEHAVIOUR("warps", shuffles_carry_every_type, .grid = {1}, .block = {64}),
-    BEHAVIOUR("warps", halves_of_a_warp_meet_apart, .grid = {2}, .block = {96}),
-    BEHAVIOUR("warps", warps_do_not_wait_for_absent_lanes, .grid = {2}, .block = {9, 5}),
-    BEHAVIOUR("warps", syncwarp_orders_shared_memory, .grid = {2}, .block = {1024}),
-    BEHAVIOUR("warps", warps_vote_match_and_reduce, .grid = {2}, .block = {64}),
-    BEHAVIOUR("warps", cooperative_groups_partition_a_block, .grid = {2}, .block = {16, 4}),
+    BEHAVIOUR("warps", shuffles_keep_to_their_width, .grid = {2, 1, 1}, .block = {8, 4, 2}),
+    BEHAVIOUR("warps", shuffles_carry_every_type, .grid = {1, 1, 1}, .block = {64, 1, 1}),
+    BEHAVIOUR("warps", halves_of_a_warp_meet_apart, .grid = {2, 1, 1}, .block = {96, 1, 1}),
+    BEHAVIOUR("warps", warps_do_not_wait_for_absent_lanes, .grid = {2, 1, 1}, .block = {9, 5, 1}),
+    BEHAVIOUR("warps", syncwarp_orders_shared_memory, .grid = {2, 1, 1}, .block = {1024, 1, 1}),
+    BEHAVIOUR("warps", warps_vote_match_and_reduce, .grid = {2, 1, 1}, .block = {64, 1, 1}),
+    BEHAVIOUR("warps", cooperative_groups_partition_a_block, .grid = {2, 1, 1},
+              .block = {16, 4, 1}),
 
-    BEHAVIOUR("lock_step", threads_may_spin_on_volatile_flags, .grid = {2}, .block = {96}),
-    BEHAVIOUR("lock_step", volatile_accesses_run_in_lock_step, .grid = {2}, .block = {128}),
-    BEHAVIOUR("lock_step", active_mask_does_not_wait_for_lanes_that_ended, .grid = {1},
-              .block = {96}),
-    BEHAVIOUR("lock_step", active_mask_keeps_branches_apart, .grid = {2}, .block = {128}),
-    BEHAVIOUR("lock_step", active_mask_holds_the_converged_lanes, .grid = {2}, .block = {64}),
+    BEHAVIOUR("lock_step", threads_may_spin_on_volatile_flags, .grid = {2, 1, 1},
+              .block = {96, 1, 1}),
+    BEHAVIOUR("lock_step", volatile_accesses_run_in_lock_step, .grid = {2, 1, 1},
+              .block = {128, 1, 1}),
+    BEHAVIOUR("lock_step", active_mask_does_not_wait_for_lanes_that_ended, .grid = {1, 1, 1},
+              .block = {96, 1, 1}),
+    BEHAVIOUR("lock_step", active_mask_keeps_branches_apart, .grid = {2, 1, 1},
+              .block = {128, 1, 1}),
+    BEHAVIOUR("lock_step", active_mask_holds_the_converged_lanes, .grid = {2, 1, 1},
+              .block = {64, 1, 1}),
 
     BEHAVIOUR("numbers", vectors_have_the_layout_of_cuda, ONE_THREAD),
     BEHAVIOUR("numbers", integer_intrinsics_are_exact, ONE_THREAD),
@@ -58,10 +65,11 @@ static behaviour behaviours[] = {
     BEHAVIOUR("numbers", arithmetic_rounds_as_it_is_told, ONE_THREAD),
     BEHAVIOUR("numbers", maths_functions_are_accurate, ONE_THREAD),
 
-    BEHAVIOUR("small_floats", every_half_converts_exactly, .grid = {1}, .block = {256}),
-    BEHAVIOUR("small_floats", every_bfloat16_converts_exactly, .grid = {1}, .block = {256}),
+    BEHAVIOUR("small_floats", every_half_converts_exactly, .grid = {1, 1, 1}, .block = {256, 1, 1}),
+    BEHAVIOUR("small_floats", every_bfloat16_converts_exactly, .grid = {1, 1, 1},
+              .block = {256, 1, 1}),
     BEHAVIOUR("small_floats", small_floats_round_once, ONE_THREAD),
-    BEHAVIOUR("small_floats", small_floats_come_in_pairs, .grid = {2}, .block = {64}),
+    BEHAVIOUR("small_floats", small_floats_come_in_pairs, .grid = {2, 1, 1}, .block = {64, 1, 1}),
 };
 
 static void check_behaviour(void **state)
@@ -87,10 +95,10 @@ static void plain_loops_reach_every_element_once(void **state)
 {
     (void)state;
     enum { COUNT = 2999, ROOM = 3200 };
-    const ws_launch shapes[] = {{.grid = {3}, .block = {1024}},
-                                {.grid = {429}, .block = {7}},
-                                {.grid = {3000}, .block = {1}},
-                                {.grid = {100}, .block = {2, 3, 5}}};
+    const ws_launch shapes[] = {{.grid = {3, 1, 1}, .block = {1024, 1, 1}},
+                                {.grid = {429, 1, 1}, .block = {7, 1, 1}},
+                                {.grid = {3000, 1, 1}, .block = {1, 1, 1}},
+                                {.grid = {100, 1, 1}, .block = {2, 3, 5}}};
 
     ws_kernel *kernel = load_file(KERNELS "plain.cu", "add_index");
     for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {

@@ -1,5 +1,6 @@
 /* The compiler and the loader of the CPU back end, below the kernel cache. */
 #include <fenv.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -143,6 +144,21 @@ static void damaged_images_are_refused(void **state)
     }
 }
 
+static void compiling_works_where_children_are_ignored(void **state)
+{
+    (void)state;
+    ws_compile_result good = {0}, bad = {0};
+    signal(SIGCHLD, SIG_IGN);
+    ws_status first = compile("\xef\xbb\xbf__global__ void k()\r\n{\r\n} // \\", &good);
+    ws_status second = compile("__global__ void k() { misspelt(); }", &bad);
+    signal(SIGCHLD, SIG_DFL);
+
+    assert_int_equal(first, WS_OK);
+    assert_fails(second, WS_COMPILE_ERROR, "misspelt");
+    ws_compile_result_free(&good);
+    ws_compile_result_free(&bad);
+}
+
 static char *set_variable(const char *name, const char *value)
 {
     const char *before = getenv(name);
@@ -234,6 +250,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(kernels_round_to_nearest_whatever_the_caller_does),
         cmocka_unit_test(included_headers_are_reported),
         cmocka_unit_test(damaged_images_are_refused),
+        cmocka_unit_test(compiling_works_where_children_are_ignored),
         cmocka_unit_test(compiling_leaves_no_files),
         cmocka_unit_test(identity_follows_the_compiler),
         cmocka_unit_test(sanitizer_sees_past_the_end_of_shared_memory),

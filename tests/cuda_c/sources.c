@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-static const ws_launch one_thread = {.grid = {1}, .block = {1}};
+static const ws_launch one_thread = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 
 static int result_of(ws_kernel_source source)
 {
@@ -42,7 +42,7 @@ static void template_entry_takes_a_struct_by_value(void **state)
     assert_in_range(info.static_shared_bytes, 3 * sizeof(double), 4 * sizeof(double));
 
     double values[] = {2, 4, 6};
-    ws_launch shape = {.grid = {1}, .block = {3}};
+    ws_launch shape = {.grid = {1, 1, 1}, .block = {3, 1, 1}};
     ws_arg whole = ws_arg_bytes(&extra, sizeof extra), too_small = ws_arg_i32(1);
     assert_int_equal(run_kernel(kernel, shape, values, sizeof values, &too_small), WS_INVALID);
     assert_ok(run_kernel(kernel, shape, values, sizeof values, &whole));
@@ -63,8 +63,8 @@ static void host_reads_and_writes_globals(void **state)
     int values[3] = {0}, changed = 21;
     uint64_t count;
     assert_ok(ws_buffer_write(table, sizeof(int), &changed, sizeof changed));
-    assert_ok(
-        run_kernel(kernel, (ws_launch){.grid = {5}, .block = {3}}, values, sizeof values, NULL));
+    assert_ok(run_kernel(kernel, (ws_launch){.grid = {5, 1, 1}, .block = {3, 1, 1}}, values,
+                         sizeof values, NULL));
     assert_ok(ws_buffer_read(calls, 0, &count, sizeof count));
     assert_true(values[0] == 24 && values[1] == 46 && values[2] == 64);
     assert_int_equal(count, 15);

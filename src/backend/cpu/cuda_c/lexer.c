@@ -72,8 +72,9 @@ ws_cxx_token ws_cxx_next(ws_cxx_token token)
     return token;
 }
 
-ws_cxx_token ws_cxx_closing(ws_cxx_token token)
+ws_cxx_token ws_cxx_closing(ws_cxx_token opening)
 {
+    ws_cxx_token token = opening;
     for (size_t depth = 1; depth && token.kind != WS_CXX_END;) {
         token = ws_cxx_next(token);
         depth += ws_cxx_is_one_of(token, "([{");

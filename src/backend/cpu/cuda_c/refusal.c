@@ -14,13 +14,16 @@ static const struct feature {
     {"textures", "tex1D tex2D tex3D texCubemap cudaTexture cudaReadMode texture_ "},
     {"surfaces", "surf1D surf2D surf3D surfCubemap cudaSurface surface_ "},
     {"tensor cores (wmma)", "wmma nvcuda "},
-    {"clusters", "__cluster this_cluster cluster_group clusterDim clusterIdx "},
+    {"clusters", "__cluster __threadfence_cluster __isCluster this_cluster cluster_group "
+                 "clusterDim clusterIdx "},
     {"coalesced and partitioned groups",
      "coalesced_ labeled_partition binary_partition thread_group "},
     {"dynamic parallelism",
      "__warmstart_nested_launch cudaLaunchDevice cudaDeviceSynchronize cudaStream "},
-    {"asynchronous copies", "memcpy_async __pipeline_ "
+    {"asynchronous copies", "memcpy_async __nv_memcpy_async __pipeline_ "
                             "CUtensorMap "},
+    {"named barriers", "__barrier_sync "},
+    {"atomics with a memory order", "__nv_atomic_ __NV_ATOMIC_ "},
     {"CUB", "cub/ cub' "},
     {"Thrust", "thrust/ thrust' "},
     {"this part of libcu++", "cuda/ "},
