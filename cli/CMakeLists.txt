@@ -9,12 +9,17 @@ target_include_directories(cli_common PUBLIC .)
 target_link_libraries(cli_common PUBLIC warmstart m)
 
 add_executable(warmstart_command
+    cache.c
     circuit_eval.c
     circuit_input.c
     circuit_weights.c
     commands.c
     devices.c
+    embed_entries.c
+    embed_output.c
     kernel_arguments.c
+    kernel_build.c
+    kernel_embed.c
     kernel_input.c
     kernel_run.c
     main.c)

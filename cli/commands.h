@@ -14,6 +14,13 @@ typedef struct cli_command {
 
 extern const cli_command cli_devices;
 extern const cli_command cli_kernel_run;
+extern const cli_command cli_kernel_build;
+extern const cli_command cli_kernel_embed;
+extern const cli_command cli_cache_stats;
+extern const cli_command cli_cache_list;
+extern const cli_command cli_cache_verify;
+extern const cli_command cli_cache_prune;
+extern const cli_command cli_cache_clear;
 extern const cli_command cli_circuit_eval;
 
 /* In the order of --help. Ends with NULL. */
@@ -25,6 +32,12 @@ enum {
 
     OPTION_DEFINE,
     OPTION_INCLUDE,
+    OPTION_COMPILER,
+    OPTION_TARGET,
+    OPTION_TARGETS,
+    OPTION_OUTPUT,
+    OPTION_PUBLIC,
+    OPTION_DEPFILE,
     OPTION_GRID,
     OPTION_BLOCK,
     OPTION_CLUSTER,

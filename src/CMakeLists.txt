@@ -4,7 +4,7 @@ target_include_directories(warmstart_objects PUBLIC ${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(warmstart_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The layers, lowest first. Each includes only those before it.
-foreach(layer base store command backend device kernel stream graph circuit)
+foreach(layer base store command backend device kernel stream graph circuit lux)
     add_subdirectory(${layer})
 endforeach()
 

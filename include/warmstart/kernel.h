@@ -25,6 +25,9 @@ typedef enum ws_language {
 /* The language that a file's ending stands for, or WS_LANGUAGE_AUTO. */
 WS_API ws_language ws_language_of_path(const char *path);
 
+/* The language of a binary or of PTX, from how it starts; or WS_LANGUAGE_AUTO. */
+WS_API ws_language ws_language_of_code(const void *code, size_t size);
+
 /* A header that #include finds by its name, ahead of any file. */
 typedef struct ws_header {
     const char *name;
@@ -115,6 +118,9 @@ WS_API ws_status ws_kernel_wrap(ws_device *device, void *native, ws_kernel **ker
 
 WS_API ws_kernel *ws_kernel_retain(ws_kernel *kernel);
 WS_API void ws_kernel_release(ws_kernel *kernel);
+
+/* The kernel's device. The handle is borrowed from the kernel. */
+WS_API ws_device *ws_kernel_device(const ws_kernel *kernel);
 
 /* ws_kernel_info.arg_count of a kernel whose parameters the device cannot tell. */
 #define WS_ARGS_UNKNOWN SIZE_MAX

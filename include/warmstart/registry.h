@@ -36,7 +36,7 @@ WS_API void ws_registry_remove(const ws_registry *registry);
 /* The registries in the order that they were added; NULL past the last. */
 WS_API const ws_registry *ws_registry_at(size_t index);
 
-/* NULL if there is none. */
+/* The kernel of this name, or else the first whose file has it, less the ending; or NULL. */
 WS_API const ws_embedded_kernel *ws_registry_find(ws_backend backend, const char *name);
 
 /* Loads the first form that the device takes, through the device's own cache; a binary made for the

@@ -188,6 +188,11 @@ ws_status ws_kernel_global(ws_kernel *kernel, const char *name, ws_buffer **buff
     return WS_OK;
 }
 
+ws_device *ws_kernel_device(const ws_kernel *kernel)
+{
+    return kernel ? kernel->device : NULL;
+}
+
 void *ws_kernel_native(const ws_kernel *kernel)
 {
     return kernel ? kernel->facts.native : NULL;

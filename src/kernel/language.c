@@ -61,9 +61,12 @@ ws_language ws_language_of_code(const void *code, size_t size)
         {{0x03, 0x02, 0x23, 0x07}, WS_LANGUAGE_SPIRV},
         {{'M', 'T', 'L', 'B'}, WS_LANGUAGE_METALLIB},
     };
+    if (!code)
+        return WS_LANGUAGE_AUTO;
+
     for (size_t at = 0; at < WS_COUNT_OF(binaries); at++)
         if (size >= sizeof binaries->start &&
             memcmp(code, binaries[at].start, sizeof binaries->start) == 0)
             return binaries[at].language;
-    return is_ptx(code, (const char *)code + size) ? WS_LANGUAGE_PTX : WS_LANGUAGE_CUDA;
+    return is_ptx(code, (const char *)code + size) ? WS_LANGUAGE_PTX : WS_LANGUAGE_AUTO;
 }

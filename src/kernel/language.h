@@ -14,9 +14,6 @@ typedef struct ws_language_facts {
 /* NULL for WS_LANGUAGE_AUTO and for what is not a language. */
 const ws_language_facts *ws_language_facts_of(ws_language language);
 
-/* From how the code starts; CUDA C if that does not tell. */
-ws_language ws_language_of_code(const void *code, size_t size);
-
 static inline ws_language ws_language_of_compiler(const ws_compiler *compiler)
 {
     return compiler->language ? compiler->language : WS_LANGUAGE_CUDA;

@@ -79,16 +79,37 @@ const ws_registry *ws_registry_at(size_t index)
     return registry;
 }
 
+static bool has_name(const ws_embedded_kernel *kernel, const char *name)
+{
+    return strcmp(kernel->name, name) == 0;
+}
+
+static bool has_file(const ws_embedded_kernel *kernel, const char *name)
+{
+    const char *file = kernel->forms[kernel->form_count - 1]->name;
+    return file && strncmp(file, name, strlen(name)) == 0 &&
+           strrchr(file, '.') == file + strlen(name);
+}
+
+static const ws_embedded_kernel *find(ws_backend backend, const char *name,
+                                      bool (*matches)(const ws_embedded_kernel *, const char *))
+{
+    for (size_t at = registries.count; at-- > 0;) {
+        const ws_registry *registry = registries.items[at];
+        for (size_t each = 0; registry->backend == backend && each < registry->kernel_count; each++)
+            if (matches(&registry->kernels[each], name))
+                return &registry->kernels[each];
+    }
+    return NULL;
+}
+
 const ws_embedded_kernel *ws_registry_find(ws_backend backend, const char *name)
 {
-    const ws_embedded_kernel *found = NULL;
+    if (!name)
+        return NULL;
     ws_cache_lock();
-    for (size_t at = registries.count; name && !found && at-- > 0;) {
-        const ws_registry *registry = registries.items[at];
-        for (size_t each = 0; each < registry->kernel_count && !found; each++)
-            if (registry->backend == backend && strcmp(registry->kernels[each].name, name) == 0)
-                found = &registry->kernels[each];
-    }
+    const ws_embedded_kernel *found = find(backend, name, has_name);
+    found = found ? found : find(backend, name, has_file);
     ws_cache_unlock();
     return found;
 }

@@ -174,6 +174,8 @@ ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
     WS_TRY(read_code(request));
     if (!ours->language)
         ours->language = ws_language_of_code(ours->code, ours->code_size);
+    if (!ours->language)
+        ours->language = WS_LANGUAGE_CUDA;
 
     if (ws_language_facts_of(ours->language)->is_text)
         WS_TRY(trim_text(ours));

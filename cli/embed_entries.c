@@ -1,0 +1,146 @@
+/* Finding the kernels in a file's text. It follows no macro, so FILE:ENTRY can always overrule it.
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "embed.h"
+
+enum { MAX_DEPTH = 64 };
+
+const embed_language *embed_language_of(ws_language language)
+{
+#define ROW(name, ...) [WS_LANGUAGE_##name] = { "WS_LANGUAGE_" #name, __VA_ARGS__ }
+    static const embed_language languages[] = {
+        ROW(CUDA, WS_BACKEND_CUDA, true, "__global__"),
+        ROW(PTX, WS_BACKEND_CUDA, false, ".entry"),
+        ROW(CUBIN, WS_BACKEND_CUDA, false, NULL),
+        ROW(SPIRV, WS_BACKEND_VULKAN, false, NULL),
+        ROW(WGSL, WS_BACKEND_WEBGPU, true, "@compute"),
+        ROW(METAL, WS_BACKEND_METAL, true, "kernel"),
+        ROW(METALLIB, WS_BACKEND_METAL, false, NULL),
+    };
+#undef ROW
+    return &languages[language];
+}
+
+typedef struct token {
+    const char *start;
+    int length; /* 0 at the end. */
+} token;
+
+static const char *past_line(const char *at)
+{
+    for (; *at && *at != '\n'; at++)
+        if (*at == '\\')
+            at += at[1] == '\r' && at[2] == '\n' ? 2 : at[1] == '\n';
+    return at;
+}
+
+static const char *past_blanks(const char *at)
+{
+    for (;;) {
+        if (isspace((unsigned char)*at)) {
+            at++;
+        } else if (*at == '#' || strncmp(at, "//", 2) == 0) {
+            at = past_line(at);
+        } else if (strncmp(at, "/*", 2) == 0) {
+            const char *end = strstr(at + 2, "*/");
+            at = end ? end + 2 : at + strlen(at);
+        } else {
+            return at;
+        }
+    }
+}
+
+static bool is_letter(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '$';
+}
+
+/* A word, with a leading "." or "@" and any "::" inside; a literal; or one other character. */
+static token token_after(token previous)
+{
+    const char *start = past_blanks(previous.start + previous.length);
+    const char *end = start + (*start != '\0');
+    if (*start == '"' || *start == '\'') {
+        while (*end && *end != *start && *end != '\n')
+            end += *end == '\\' && end[1] ? 2 : 1;
+        end += *end == *start;
+    } else if (is_letter(*start) || *start == '.' || *start == '@') {
+        while (is_letter(*end) || strncmp(end, "::", 2) == 0 ||
+               (*end == '\'' && isdigit((unsigned char)*start)))
+            end += *end == ':' ? 2 : 1;
+    }
+    return (token){start, (int)(end - start)};
+}
+
+static bool is(token word, const char *text)
+{
+    return (size_t)word.length == strlen(text) && strncmp(word.start, text, strlen(text)) == 0;
+}
+
+/* A name before "(", that is not an attribute such as __launch_bounds__ or @workgroup_size. */
+static bool names_function(token word)
+{
+    return is_letter(*word.start) && strncmp(word.start, "__", 2) != 0 &&
+           is(token_after(word), "(");
+}
+
+typedef struct scope {
+    token names[MAX_DEPTH]; /* Of the namespace that each open brace began, or empty. */
+    int depth;
+    token opening;
+    int parentheses;
+    bool is_template;
+    bool is_marked;
+} scope;
+
+static char *qualified_name(const scope *state, token word)
+{
+    char *name = cli_format("%.*s", word.length, word.start);
+    for (int at = state->depth < MAX_DEPTH ? state->depth : MAX_DEPTH; at-- > 0;) {
+        if (state->names[at].length) {
+            char *inner = name;
+            name = cli_format("%.*s::%s", state->names[at].length, state->names[at].start, inner);
+            free(inner);
+        }
+    }
+    return name;
+}
+
+static void follow(scope *state, token word, const char *marker)
+{
+    state->is_template |= is(word, "template");
+    state->is_marked |= is(word, marker);
+    state->parentheses += is(word, "(") - is(word, ")");
+    if (is(word, "namespace") && is_letter(*token_after(word).start))
+        state->opening = token_after(word);
+
+    if (is(word, "{") && state->depth++ < MAX_DEPTH)
+        state->names[state->depth - 1] = state->opening;
+    state->depth -= is(word, "}") && state->depth > 0;
+    if (is(word, "{") || is(word, "}") || is(word, ";")) {
+        state->opening.length = 0;
+        state->parentheses = 0;
+        state->is_template = state->is_marked = false;
+    }
+}
+
+cli_result embed_find_entries(embed_plan *plan, embed_code *code,
+                              cli_result (*add)(embed_plan *, embed_code *, const char *entry))
+{
+    const char *marker = embed_language_of(code->language)->marker;
+    scope state = {0};
+    for (token word = {code->bytes.data, 0}; (word = token_after(word)).length;) {
+        if (state.is_marked && !state.is_template && !state.parentheses && names_function(word)) {
+            char *name = qualified_name(&state, word);
+            cli_result result = add(plan, code, name);
+            free(name);
+            CLI_TRY(result);
+            state.is_marked = false;
+        }
+        follow(&state, word, marker);
+    }
+    return CLI_DONE;
+}
