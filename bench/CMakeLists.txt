@@ -1,6 +1,7 @@
 add_executable(warmstart_bench
     cell.c
     circuits.c
+    kernel_cache.c
     main.c
     peers.c
     timing.c)
@@ -8,3 +9,5 @@ target_link_libraries(warmstart_bench PRIVATE cli_common)
 set_target_properties(warmstart_bench PROPERTIES
     OUTPUT_NAME warmstart-bench
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+warmstart_embed_text(warmstart_bench bench_scale_cu scale.cu)
+warmstart_embed_text(warmstart_bench bench_cupy_cache_py cupy_cache.py)

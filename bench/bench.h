@@ -18,6 +18,7 @@ typedef struct bench_suite {
 extern const cli_option BENCH_DEVICE, BENCH_JSON;
 
 extern const bench_suite BENCH_CIRCUITS;
+extern const bench_suite BENCH_KERNEL_CACHE;
 
 /* On the host's monotonic clock. */
 double bench_seconds(void);

@@ -4,3 +4,5 @@ warmstart_embed_text(demo log_softmax_cu log_softmax.cu)
 warmstart_embed_text(demo sudoku_nnf sudoku.nnf)
 
 add_executable(make_sudoku make_sudoku.c)
+
+add_subdirectory(embedded_kernel)

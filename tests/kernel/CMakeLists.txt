@@ -1,0 +1,30 @@
+add_library(test_kernel_rig OBJECT rig.c)
+target_link_libraries(test_kernel_rig PRIVATE test_support)
+
+function(kernel_test name)
+    warmstart_test(${name} ${ARGN})
+    target_link_libraries(test_${name} PRIVATE test_kernel_rig)
+endfunction()
+
+kernel_test(store store.c)
+kernel_test(kernel_loader loader.c)
+kernel_test(kernel_memory memory.c)
+kernel_test(kernel_disk disk.c)
+kernel_test(kernel_headers headers.c)
+kernel_test(kernel_nvrtc nvrtc.c)
+kernel_test(kernel_directives INTERNAL directives.c)
+
+# The library's own system calls go through faults.c.
+kernel_test(kernel_processes INTERNAL processes.c faults.c)
+foreach(call open mkdir rename pread write)
+    target_link_options(test_kernel_processes PRIVATE -Wl,--wrap=${call})
+endforeach()
+
+include(${PROJECT_SOURCE_DIR}/cmake/WarmstartEmbed.cmake)
+kernel_test(kernel_embedded embedded.c lux.c)
+warmstart_embed_kernels(test_kernel_embedded
+    fixtures/numbers.cu fixtures/numbers.cu:sized<double> fixtures/double.wgsl
+    DEFINES BASE=100 INCLUDE_DIRS fixtures/include)
+
+kernel_test(kernel_commands commands.c)
+add_dependencies(test_kernel_commands warmstart_command embedded_kernel)

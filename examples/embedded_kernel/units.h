@@ -1,0 +1,3 @@
+#pragma once
+
+#define FREEZING_FAHRENHEIT 32

@@ -1,0 +1,170 @@
+/* NVRTC itself, which needs no GPU. Set WARMSTART_NVRTC to run these with another copy. */
+#include <stdio.h>
+#include <string.h>
+
+#include "kernel/rig.h"
+
+static ws_kernel_cache *cache;
+static ws_kernel_binary *binary;
+static ws_load_report report = {.struct_size = sizeof report};
+
+static ws_status build(ws_kernel_source source)
+{
+    if (!cache) {
+        rig_need_nvrtc();
+        cache = rig_cache((ws_kernel_cache_options){0});
+    }
+    ws_kernel_binary_free(binary);
+    return ws_kernel_cache_build(cache, &source, &report, &binary);
+}
+
+static int end(void **state)
+{
+    ws_kernel_binary_free(binary);
+    ws_kernel_cache_release(cache);
+    binary = NULL;
+    cache = NULL;
+    return rig_leave(state);
+}
+
+static ws_kernel_source for_target(const char *target)
+{
+    ws_kernel_source source = rig_source(VALUE_KERNEL);
+    source.target = target;
+    return source;
+}
+
+static void each_target_has_an_entry_of_its_own(void **state)
+{
+    (void)state;
+    const char *targets[] = {"sm_90", "sm_90a", "compute_80"};
+    for (int round = 0; round < 2; round++) {
+        for (size_t at = 0; at < COUNT_OF(targets); at++) {
+            assert_ok(build(for_target(targets[at])));
+            assert_int_equal(report.origin, round ? WS_ORIGIN_DISK : WS_ORIGIN_COMPILED);
+            assert_int_equal(report.miss, round ? WS_MISS_NONE : at ? WS_MISS_TARGET : WS_MISS_NEW);
+            assert_int_equal(ws_language_of_code(binary->code, binary->code_size),
+                             *targets[at] == 's' ? WS_LANGUAGE_CUBIN : WS_LANGUAGE_PTX);
+        }
+    }
+    assert_contains(binary->code, ".target sm_80");
+    assert_int_equal(rig_folder_stats("cache").entries, COUNT_OF(targets));
+}
+
+static void a_wrong_target_or_option_is_named(void **state)
+{
+    (void)state;
+    assert_fails(build(for_target("hopper")), WS_INVALID, "\"hopper\" is not a CUDA target");
+    assert_fails(build(for_target("sm_20")), WS_UNSUPPORTED, "no target sm_20");
+    assert_fails(build(for_target("sm_990")), WS_UNSUPPORTED, "no target sm_990");
+    assert_fails(build(for_target(NULL)), WS_INVALID, "needs a `target`");
+
+    ws_kernel_source source = for_target("sm_90");
+    source.options = (const char *[]){"--be-quick"};
+    source.option_count = 1;
+    assert_fails(build(source), WS_COMPILE_ERROR, "--be-quick");
+}
+
+static void each_miss_has_its_reason(void **state)
+{
+    (void)state;
+    ws_kernel_source source = rig_source(VALUE_KERNEL);
+    assert_ok(build(source));
+    assert_string_equal(report.reason, "not cached yet");
+
+    source.code = VALUE_KERNEL "\n";
+    assert_ok(build(source));
+    assert_string_equal(report.reason, "the source changed");
+
+    source.defines = (const char *[]){"VALUE=8"};
+    source.define_count = 1;
+    assert_ok(build(source));
+    assert_string_equal(report.reason, "the defines changed");
+
+    source.options = (const char *[]){"--use_fast_math"};
+    source.option_count = 1;
+    assert_ok(build(source));
+    assert_string_equal(report.reason, "the options changed");
+
+    source.include_dirs = (const char *[]){"headers"};
+    source.include_dir_count = 1;
+    assert_ok(build(source));
+    ws_kernel_cache_stats stats = rig_stats(cache);
+    assert_string_equal(stats.last_miss, "the include folders changed");
+    assert_int_equal(stats.misses[WS_MISS_OPTIONS], 3);
+    assert_int_equal(stats.disk_misses, 5);
+}
+
+static void toolkit_and_standard_headers_need_no_flag(void **state)
+{
+    (void)state;
+    assert_ok(build(rig_source(
+        "#include <stdint.h>\n#include <cfloat>\n#include <math.h>\n#include <stddef.h>\n"
+        "#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n"
+        "#include <cub/warp/warp_reduce.cuh>\n"
+        "static_assert(sizeof(std::uint64_t) == 8 && offsetof(int2, y) == 4, \"\");\n"
+        "__global__ void put(float *out) {\n"
+        "    __shared__ cub::WarpReduce<float>::TempStorage room;\n"
+        "    cooperative_groups::this_thread_block().sync();\n"
+        "    *out = cub::WarpReduce<float>(room).Sum(__half2float(__float2half(M_PI)));\n"
+        "    out[1] = fminf(INFINITY, FLT_MAX) + INT32_MAX;\n"
+        "}\n")));
+    assert_int_equal(rig_stats(cache).disk_writes, 1);
+}
+
+static void a_header_of_the_program_beats_a_standard_one(void **state)
+{
+    (void)state;
+    rig_write("math.h", "#define VALUE 4242\n");
+    rig_write("kernel.cu", "#include <stdint.h>\n#include \"math.h\"\n" VALUE_KERNEL);
+    ws_kernel_source source = rig_file_source("kernel.cu");
+    source.target = "compute_90";
+    assert_ok(build(source));
+    assert_contains(binary->code, "4242");
+}
+
+static void a_log_is_whole_and_a_warning_is_logged(void **state)
+{
+    (void)state;
+    char code[4096] = "";
+    for (int line = 1, length = 0; line <= 60; line++)
+        length += snprintf(code + length, sizeof code - (size_t)length, "unknown_%d x%d;\n", line,
+                           line % 7);
+    ws_kernel_source source = rig_source(code);
+    source.name = "long.cu";
+    assert_fails(build(source), WS_COMPILE_ERROR, "long.cu(1): error");
+    assert_contains(ws_last_error(), "unknown_30");
+
+    assert_ok(build(rig_source("__global__ void put() { int idle; }")));
+    assert_contains(rig_last_warning, "\"idle\"");
+}
+
+static void an_entry_must_be_a_kernel(void **state)
+{
+    (void)state;
+    ws_kernel_source source = rig_source("__device__ int number;\n__device__ void helper() {}\n"
+                                         "template <int N> __global__ void put() {}\n");
+    const char *entries[] = {"missing", "number", "&number", "helper", "put", "put<", "put<int>"};
+    for (size_t at = 0; at < COUNT_OF(entries); at++) {
+        source.entry = entries[at];
+        assert_fails(build(source), WS_NOT_FOUND, entries[at]);
+    }
+    source.entry = "put<3>";
+    assert_ok(build(source));
+    assert_string_equal(binary->symbol, "_Z3putILi3EEvv");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(each_target_has_an_entry_of_its_own, rig_enter, end),
+        cmocka_unit_test_setup_teardown(a_wrong_target_or_option_is_named, rig_enter, end),
+        cmocka_unit_test_setup_teardown(each_miss_has_its_reason, rig_enter, end),
+        cmocka_unit_test_setup_teardown(toolkit_and_standard_headers_need_no_flag, rig_enter, end),
+        cmocka_unit_test_setup_teardown(a_header_of_the_program_beats_a_standard_one, rig_enter,
+                                        end),
+        cmocka_unit_test_setup_teardown(a_log_is_whole_and_a_warning_is_logged, rig_enter, end),
+        cmocka_unit_test_setup_teardown(an_entry_must_be_a_kernel, rig_enter, end),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
