@@ -1,0 +1,1 @@
+#error the CPU back end does not support cuComplex.h
