@@ -10,11 +10,12 @@ warmstart_test(conformance main.c suite.c
     lifetimes.c
     streams.c)
 warmstart_test(device_faults faults_main.c suite.c faults.c)
+warmstart_test(runtime INTERNAL internals.c suite.c)
 
 if(WARMSTART_HAVE_CUDA)
     target_sources(test_conformance PRIVATE driver.c native.c)
     target_sources(test_device_faults PRIVATE driver.c driver_errors.c)
-    foreach(test test_conformance test_device_faults)
+    foreach(test test_conformance test_device_faults test_runtime)
         target_compile_definitions(${test} PRIVATE WS_HAVE_CUDA)
         target_include_directories(${test} SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
         target_link_libraries(${test} PRIVATE ${CMAKE_DL_LIBS})
