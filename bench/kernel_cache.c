@@ -30,7 +30,7 @@ static const cli_option FILL = {"--fill", "DIR", "only compile the kernels into 
                                 false};
 
 typedef struct times {
-    double compile, disk, memory;
+    double compile, first_disk, disk, memory;
 } times;
 
 typedef struct session {
@@ -157,6 +157,7 @@ static cli_result time_hits(session *work, times *ours)
         for (int shift = 0; shift < KERNELS; shift++)
             CLI_TRY(time_loads(work, shift, 1, WS_ORIGIN_DISK, &samples[round * KERNELS + shift]));
     }
+    ours->first_disk = samples[0];
     ours->disk = bench_median(samples, CLI_COUNT_OF(samples));
 
     for (int shift = 0; shift < KERNELS; shift++) {
@@ -260,6 +261,7 @@ static cli_result measure(session *work, bool with_cupy, cli_json *json)
     printf("Medians, from source text to a kernel that can be launched. No hit loaded NVRTC.\n\n");
     printf("%-18s %12s %7s %s\n", "", "warmstart", with_cupy ? "CuPy" : "", version);
     report_row(json, "compile", ours.compile, cupy.compile);
+    report_row(json, "first_disk", ours.first_disk, 0);
     report_row(json, "disk", ours.disk, cupy.disk);
     report_row(json, "memory_by_source", ours.memory, cupy.memory);
     report_row(json, "memory_by_variant", by_variant, cupy.memory);

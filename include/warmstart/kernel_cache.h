@@ -12,7 +12,7 @@
  *         ws_kernel_cache_put_variant(cache, &variant, kernel);
  *
  * A kernel that leaves the cache lives on while a handle, queued work or a graph uses it. Trouble
- * with the disk never fails a load: it is logged as a warning, once for each cache.
+ * with the disk never fails a lookup or a compile: it is logged as a warning, once for each cache.
  */
 #ifndef WARMSTART_KERNEL_CACHE_H
 #define WARMSTART_KERNEL_CACHE_H
@@ -80,8 +80,8 @@ typedef struct ws_kernel_binary {
     double compile_seconds;
 } ws_kernel_binary;
 
-/* Makes sure that the disk has the kernel, and loads nothing on a device. `report` and `binary` may
- * be NULL. Here, trouble with the disk is an error unless `binary` is asked for. */
+/* Compiles the kernel into the folder, unless a folder has it, and loads nothing on a device.
+ * `report` and `binary` may be NULL. */
 WS_API ws_status ws_kernel_cache_build(ws_kernel_cache *cache, const ws_kernel_source *source,
                                        ws_load_report *report, ws_kernel_binary **binary);
 
@@ -118,8 +118,8 @@ typedef struct ws_variant {
     uint32_t flags;
 } ws_variant;
 
-/* A new handle, or NULL. It checks no file and makes no system call. With the release of that
- * handle, it writes no memory that another thread's lookup writes, for up to 64 threads. */
+/* A new handle, or NULL. It checks no file, and threads do not slow each other, even when they all
+ * get and release the same kernel. */
 WS_API ws_kernel *ws_kernel_cache_get_variant(ws_kernel_cache *cache, const ws_variant *variant);
 
 /* Replaces what the variant named before. A NULL kernel only removes that. */

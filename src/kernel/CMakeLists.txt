@@ -1,4 +1,5 @@
 target_sources(warmstart_objects PRIVATE
+    binaries.c
     build.c
     cache.c
     dependencies.c

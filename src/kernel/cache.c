@@ -29,7 +29,6 @@ static void destroy(ws_object *object)
     for (size_t at = 0; at < cache->stores.count; at++)
         ws_store_release(cache->stores.items[at]);
     ws_array_free(&cache->stores);
-    ws_free(cache->folder_trouble);
     ws_object_release(cache->device);
     ws_free(cache);
 }

@@ -25,7 +25,6 @@ struct ws_kernel_cache {
 
     ws_store *folder;            /* NULL if it has none. */
     WS_ARRAY(ws_store *) stores; /* To search: the folder, and then the read-only ones. */
-    char *folder_trouble;        /* Why it has no folder, if it should have one. */
 
     /* Under the cache lock. */
     ws_kernel_cache_stats stats;
@@ -91,15 +90,16 @@ typedef struct ws_build {
     ws_record record;
     ws_origin origin;
     ws_reason reason;
-    ws_status saved; /* How writing a new record to the folder went. */
 } ws_build;
+
+/* A record of the headers that the source names now, with whatever code `contents` gives.
+ * WS_UNSUPPORTED if only a compiler could tell them. */
+ws_status ws_build_without_compiling(ws_kernel_cache *cache, const ws_request *request,
+                                     ws_record_contents contents, ws_record *record);
 
 /* Takes the code from disk, or else compiles it if that is allowed. Free the record afterwards. */
 ws_status ws_build_code(ws_kernel_cache *cache, const ws_request *request, bool may_compile,
                         ws_build *build);
-
-/* Call it while ws_last_error() is as ws_build_code left it. */
-void ws_build_warn_if_unsaved(ws_kernel_cache *cache, const ws_build *build);
 
 /* Counts the time that a hit saved, and fills the report, which may be NULL. */
 ws_status ws_build_report(ws_kernel_cache *cache, const ws_build *build,

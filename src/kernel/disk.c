@@ -78,8 +78,7 @@ static ws_status open_folder(ws_kernel_cache *cache, const ws_store_options *giv
     if (status == WS_OK || status == WS_NO_MEMORY)
         return status;
     ws_disk_warn(cache);
-    cache->folder_trouble = ws_copy_string(ws_last_error());
-    return cache->folder_trouble ? WS_OK : WS_NO_MEMORY;
+    return WS_OK;
 }
 
 ws_status ws_disk_open(ws_kernel_cache *cache, const ws_kernel_cache_options *options)
@@ -246,7 +245,7 @@ static unsigned choose_slot(ws_store *store, const ws_request *request, const ws
 ws_status ws_disk_add(ws_kernel_cache *cache, const ws_request *request, const ws_record *record)
 {
     if (!cache->folder)
-        return cache->folder_trouble ? ws_fail(WS_IO_ERROR, "%s", cache->folder_trouble) : WS_OK;
+        return WS_OK;
 
     char label[LABEL_BYTES];
     snprintf(label, sizeof label, LABEL_START "%s from %s for %s", request->source.entry,

@@ -70,7 +70,6 @@ static ws_status build_and_load(ws_kernel_cache *cache, const ws_request *reques
                                 ws_build *build, ws_kernel **kernel)
 {
     WS_TRY(ws_build_code(cache, request, may_compile, build));
-    ws_build_warn_if_unsaved(cache, build);
 
     const ws_record *record = &build->record;
     ws_status status = ws_kernel_from_image(cache->device, record->image, record->head->image_size,

@@ -11,7 +11,7 @@ kernel_test(kernel_loader loader.c)
 kernel_test(kernel_memory memory.c)
 kernel_test(kernel_disk disk.c)
 kernel_test(kernel_headers headers.c)
-kernel_test(kernel_nvrtc nvrtc.c)
+kernel_test(kernel_nvrtc INTERNAL nvrtc.c)
 kernel_test(kernel_directives INTERNAL directives.c)
 
 # The library's own system calls go through faults.c.

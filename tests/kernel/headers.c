@@ -190,11 +190,11 @@ static void a_header_in_memory_goes_first_and_can_include_files(void **state)
 static void a_new_header_can_hide_one_of_the_toolkit(void **state)
 {
     (void)state;
-    begin("#include <cuda_fp16.h>\n#ifndef VALUE\n#define VALUE 101\n#endif" PUT);
+    begin("#include <cuda/std/cstddef>\n#ifndef VALUE\n#define VALUE 101\n#endif" PUT);
     assert_gives(101, "not cached yet");
 
-    /* The source does not name this one: cuda_fp16.h does. */
-    rig_write("first/nv/target", "#error found first\n");
+    /* The source does not name this one: the toolkit's header does. */
+    rig_write("first/cuda/std/version", "#error found first\n");
     assert_fails(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_COMPILE_ERROR,
                  "found first");
 }

@@ -206,8 +206,13 @@ static void pressure_drops_only_idle_kernels(void **state)
     assert_int_equal(ws_kernel_cache_trim(cache), 2 * rig_binary()->code_size);
     assert_string_equal(origins(cache, "12"), "dm");
 
+    /* A size that only the allocation itself can refuse. */
+    bool on_gpu = rig_info.backend == WS_BACKEND_CUDA;
+    size_t size = on_gpu ? rig_info.memory_bytes : SIZE_MAX / 2 + 1;
+    ws_buffer_options options = {sizeof options,
+                                 .memory = on_gpu ? WS_MEMORY_DEVICE : WS_MEMORY_PINNED};
     ws_buffer *buffer;
-    assert_int_equal(ws_buffer_create(rig_device, SIZE_MAX / 4, NULL, &buffer), WS_NO_MEMORY);
+    assert_int_equal(ws_buffer_create(rig_device, size, &options, &buffer), WS_NO_MEMORY);
     assert_string_equal(origins(cache, "12"), "dm");
 
     ws_kernel_release(busy);
@@ -290,7 +295,7 @@ static void check_replay(ws_stream *stream, ws_graph *graph, ws_buffer *out)
     assert_int_equal(value, 7);
 }
 
-static void a_graph_outlives_its_kernel_s_cache_entry(void **state)
+static void a_graph_replays_after_its_kernel_left_the_cache(void **state)
 {
     (void)state;
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
@@ -420,7 +425,7 @@ static int run_group(void)
         rig_test(invalidating_reaches_variants_and_the_disk),
         rig_test(pressure_drops_only_idle_kernels),
         rig_test(memory_levels_off_as_kernels_pass_through),
-        rig_test(a_graph_outlives_its_kernel_s_cache_entry),
+        rig_test(a_graph_replays_after_its_kernel_left_the_cache),
         rig_test(readers_always_find_a_variant_that_is_being_replaced),
         rig_test(pending_work_outlives_the_device_and_its_cache),
     };

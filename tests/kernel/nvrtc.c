@@ -1,7 +1,9 @@
 /* NVRTC itself, which needs no GPU. Set WARMSTART_NVRTC to run these with another copy. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "backend/backend.h"
 #include "kernel/rig.h"
 
 static ws_kernel_cache *cache;
@@ -144,7 +146,7 @@ static void an_entry_must_be_a_kernel(void **state)
     (void)state;
     ws_kernel_source source = rig_source("__device__ int number;\n__device__ void helper() {}\n"
                                          "template <int N> __global__ void put() {}\n");
-    const char *entries[] = {"missing", "number", "&number", "helper", "put", "put<", "put<int>"};
+    const char *entries[] = {"missing", "number", "helper", "put", "put<", "put<int>"};
     for (size_t at = 0; at < COUNT_OF(entries); at++) {
         source.entry = entries[at];
         assert_fails(build(source), WS_NOT_FOUND, entries[at]);
@@ -154,17 +156,100 @@ static void an_entry_must_be_a_kernel(void **state)
     assert_string_equal(binary->symbol, "_Z3putILi3EEvv");
 }
 
+static const ws_compiler *nvrtc(void)
+{
+    const ws_backend_table *backend;
+    assert_ok(ws_backend_find(WS_BACKEND_CUDA, &backend));
+    return backend->compiler;
+}
+
+static void a_device_newer_than_the_compiler_gets_ptx(void **state)
+{
+    (void)state;
+    rig_need_nvrtc();
+    ws_kernel_source source = for_target(NULL);
+    source.name = "kernel.cu";
+    ws_compile_result result = {0};
+    assert_ok(nvrtc()->compile(&(ws_compile_request){&source, "sm_990"}, &result));
+    assert_int_equal(ws_language_of_code(result.image.items, result.image.count), WS_LANGUAGE_PTX);
+    ws_compile_result_free(&result);
+}
+
+static ws_status inspect(const char *code, size_t size, const char *entry, const char *wanted)
+{
+    ws_kernel_source source = {.language = ws_language_of_code(binary->code, binary->code_size),
+                               .code = code,
+                               .code_size = size,
+                               .name = "binary",
+                               .entry = entry};
+    ws_text symbol = {0};
+    ws_status status = nvrtc()->inspect(&source, &symbol);
+    if (status == WS_OK && wanted)
+        assert_string_equal(symbol.items, wanted);
+    ws_text_free(&symbol);
+    return status;
+}
+
+static void kernels_in_a_binary_go_by_their_plain_names(void **state)
+{
+    (void)state;
+    const char *targets[] = {"sm_90", "compute_90"};
+    for (size_t at = 0; at < COUNT_OF(targets); at++) {
+        ws_kernel_source source =
+            rig_source("__device__ int unused;\n__global__ void put(int *) {}\nextern \"C\" "
+                       "__global__ void pu() {}\n"
+                       "namespace a { __global__ void put(int) {} __global__ void two(int) {}\n"
+                       "              __global__ void two(float) {} }\n");
+        source.target = targets[at];
+        assert_ok(build(source));
+
+        const char *code = binary->code;
+        size_t size = binary->code_size;
+        assert_non_null(memmem(code, size, "unused", strlen("unused")));
+        assert_ok(inspect(code, size, "put", "_Z3putPi"));
+        assert_ok(inspect(code, size, "pu", "pu"));
+        assert_ok(inspect(code, size, "a::put", "_ZN1a3putEi"));
+        assert_ok(inspect(code, size, "_ZN1a3twoEf", "_ZN1a3twoEf"));
+        assert_fails(inspect(code, size, "a::two", NULL), WS_INVALID, "several kernels");
+        assert_fails(inspect(code, size, "a", NULL), WS_NOT_FOUND, "_Z3putPi");
+    }
+}
+
+/* Each copy is allocated at its exact size, so the sanitizer sees a read past its end. */
+static void a_damaged_cubin_is_inspected_within_its_bounds(void **state)
+{
+    (void)state;
+    assert_ok(build(for_target("sm_90")));
+    uint64_t seed = 1;
+    int refused = 0;
+    for (int trial = 0; trial < 5000; trial++) {
+        size_t size = trial % 4 ? binary->code_size : 1 + test_random(&seed) % binary->code_size;
+        char *copy = malloc(size);
+        assert_that(copy, "out of memory");
+        memcpy(copy, binary->code, size);
+        for (int change = 0; change < 40; change++)
+            copy[test_random(&seed) % size] = (char)test_random(&seed);
+        refused += inspect(copy, size, "put", NULL) != WS_OK;
+        free(copy);
+    }
+    assert_true(refused > 0);
+}
+
+#define nvrtc_test(function) cmocka_unit_test_setup_teardown(function, rig_enter, end)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(each_target_has_an_entry_of_its_own, rig_enter, end),
-        cmocka_unit_test_setup_teardown(a_wrong_target_or_option_is_named, rig_enter, end),
-        cmocka_unit_test_setup_teardown(each_miss_has_its_reason, rig_enter, end),
-        cmocka_unit_test_setup_teardown(toolkit_and_standard_headers_need_no_flag, rig_enter, end),
-        cmocka_unit_test_setup_teardown(a_header_of_the_program_beats_a_standard_one, rig_enter,
-                                        end),
-        cmocka_unit_test_setup_teardown(a_log_is_whole_and_a_warning_is_logged, rig_enter, end),
-        cmocka_unit_test_setup_teardown(an_entry_must_be_a_kernel, rig_enter, end),
+        nvrtc_test(each_target_has_an_entry_of_its_own),
+        nvrtc_test(a_wrong_target_or_option_is_named),
+        nvrtc_test(each_miss_has_its_reason),
+        nvrtc_test(toolkit_and_standard_headers_need_no_flag),
+        nvrtc_test(a_header_of_the_program_beats_a_standard_one),
+        nvrtc_test(a_log_is_whole_and_a_warning_is_logged),
+        nvrtc_test(an_entry_must_be_a_kernel),
+        nvrtc_test(a_device_newer_than_the_compiler_gets_ptx),
+        nvrtc_test(kernels_in_a_binary_go_by_their_plain_names),
+        nvrtc_test(a_damaged_cubin_is_inspected_within_its_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -206,7 +206,6 @@ static void a_full_or_read_only_disk_costs_one_warning(void **state)
         assert_contains(rig_last_warning, strerror(at ? ENOSPC : EROFS));
         assert_int_equal(rig_stats(cache).disk_errors, KERNELS);
         assert_int_equal(rig_count_files("cache", ".part"), 0);
-        assert_int_equal(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_IO_ERROR);
     }
 }
 
@@ -264,7 +263,7 @@ static void a_header_edited_during_the_compile_is_not_missed(void **state)
 
     assert_ok(ws_kernel_cache_clear(cache));
     during_compile = edit_always;
-    assert_fails(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_UNSUPPORTED, "be cached");
+    assert_ok(ws_kernel_cache_build(cache, &source, NULL, NULL));
     assert_contains(rig_last_warning, "kept changing");
     assert_int_equal(rig_folder_stats("cache").entries, 0);
 }
@@ -324,6 +323,8 @@ static void jobs_run_in_parallel_and_can_be_cancelled_or_forked_from(void **stat
     assert_int_equal(rig_stats(cache).compiles, parallel);
 }
 
+#define process_test(function) cmocka_unit_test_setup_teardown(function, begin, end)
+
 int main(void)
 {
     compiles =
@@ -332,20 +333,15 @@ int main(void)
         return 1;
 
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(processes_compile_each_kernel_once_between_them, begin,
-                                        end),
-        cmocka_unit_test_setup_teardown(processes_survive_deaths_stale_handles_and_clearing, begin,
-                                        end),
-        cmocka_unit_test_setup_teardown(a_writer_can_be_killed_at_every_step, begin, end),
-        cmocka_unit_test_setup_teardown(a_stopped_compiler_is_waited_for_only_so_long, begin, end),
-        cmocka_unit_test_setup_teardown(a_full_or_read_only_disk_costs_one_warning, begin, end),
-        cmocka_unit_test_setup_teardown(another_build_of_the_compiler_is_a_miss, begin, end),
-        cmocka_unit_test_setup_teardown(without_a_compiler_current_code_is_still_served, begin,
-                                        end),
-        cmocka_unit_test_setup_teardown(a_header_edited_during_the_compile_is_not_missed, begin,
-                                        end),
-        cmocka_unit_test_setup_teardown(jobs_run_in_parallel_and_can_be_cancelled_or_forked_from,
-                                        begin, end),
+        process_test(processes_compile_each_kernel_once_between_them),
+        process_test(processes_survive_deaths_stale_handles_and_clearing),
+        process_test(a_writer_can_be_killed_at_every_step),
+        process_test(a_stopped_compiler_is_waited_for_only_so_long),
+        process_test(a_full_or_read_only_disk_costs_one_warning),
+        process_test(another_build_of_the_compiler_is_a_miss),
+        process_test(without_a_compiler_current_code_is_still_served),
+        process_test(a_header_edited_during_the_compile_is_not_missed),
+        process_test(jobs_run_in_parallel_and_can_be_cancelled_or_forked_from),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -269,6 +269,7 @@ static ws_status read_listing(const compilation *work, ws_compile_result *result
     ws_status status = ws_file_read(work->listing_path, &listing);
     char *rest = status == WS_OK ? listing.items : NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, " "); /* Its depth. */
         result->lists_included |= strcmp(line, NAME_MAP) == 0;
         if (*line)
             note_header(work, line, result);
