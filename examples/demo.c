@@ -182,7 +182,7 @@ static double count_models(ws_plan *plan)
 
 static void evaluate_batch(ws_stream *stream, ws_plan *plan, ws_buffer *weights)
 {
-    enum { REPEATS = 20 };
+    enum { REPEATS = 5 };
 
     /* "This cell is not that digit" weighs 1 throughout, so one log weight of 0 serves for all. */
     ws_buffer *zero = create_buffer(stream, sizeof(float), &(float){0});

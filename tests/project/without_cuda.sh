@@ -10,7 +10,7 @@ for header in cuda.h cudaTypedefs.h cuda_runtime.h nvrtc.h; do
 done
 
 scripts/build "$folder" -DCMAKE_BUILD_TYPE=None -DWARMSTART_WERROR=ON \
-    -DCMAKE_C_FLAGS="-I'$folder/poison'" -DCUDA_INCLUDE_DIR="$folder/poison" \
+    -DCMAKE_C_FLAGS="-I'$folder/poison'" -DCUDA_INCLUDE_DIR="$folder/absent" \
     -- warmstart_command >"$scratch/log" 2>&1 || fail "$(cat "$scratch/log")"
 grep "No CUDA back end" "$scratch/log" || fail "the build did not say what it left out"
 
