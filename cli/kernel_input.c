@@ -8,9 +8,11 @@ ws_kernel_source cli_kernel_source(const cli_arguments *arguments)
         .struct_size = sizeof source,
         .path = arguments->operands[0],
         .entry = arguments->operands[1],
+        .target = cli_value(arguments, OPTION(TARGET)),
     };
     source.defines = cli_values(arguments, OPTION(DEFINE), &source.define_count);
     source.include_dirs = cli_values(arguments, OPTION(INCLUDE), &source.include_dir_count);
+    source.options = cli_values(arguments, OPTION(COMPILER), &source.option_count);
     return source;
 }
 
@@ -18,6 +20,7 @@ void cli_kernel_source_free(ws_kernel_source *source)
 {
     free((void *)source->defines);
     free((void *)source->include_dirs);
+    free((void *)source->options);
 }
 
 /* A file that needs no compiling counts as coming from disk. */

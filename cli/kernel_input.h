@@ -1,10 +1,10 @@
-/* What the kernel commands share: a source from FILE, ENTRY, -D and -I, and how it was served. */
+/* What the kernel commands share: the source that a command line names, and how it was served. */
 #ifndef CLI_KERNEL_INPUT_H
 #define CLI_KERNEL_INPUT_H
 
 #include "commands.h"
 
-/* FILE and ENTRY are the first two operands. */
+/* FILE and ENTRY are the first two operands; -D, -I, --option and --target give the rest. */
 ws_kernel_source cli_kernel_source(const cli_arguments *arguments);
 void cli_kernel_source_free(ws_kernel_source *source);
 

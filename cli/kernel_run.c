@@ -208,7 +208,7 @@ const cli_command cli_kernel_run = {
                        "  inout:A.npy:B.npy     One that starts as A.npy and is saved as B.npy",
             .options = CLI_OPTIONS(OPTION(GRID), OPTION(BLOCK), OPTION(CLUSTER), OPTION(SHARED),
                                    OPTION(COOPERATIVE), OPTION(DEFINE), OPTION(INCLUDE),
-                                   OPTION(DEVICE), OPTION(JSON)),
+                                   OPTION(COMPILER), OPTION(TARGET), OPTION(DEVICE), OPTION(JSON)),
         },
     .run = run_command,
 };

@@ -59,6 +59,13 @@ static void second_process_is_served_from_disk(void **state)
     assert_npy("a:b.npy", "<f4", "(2, 2)", (float[]){100, 100, 100, 100}, 4 * sizeof(float));
 }
 
+static void option_reaches_the_compiler(void **state)
+{
+    (void)state;
+    assert_exits(0, SCALE "--option=-DOFFSET=7 out:y.npy:f32:4 in:x.npy f32:0");
+    assert_npy("y.npy", "<f4", "(4,)", (float[]){7, 7, 7, 7}, 4 * sizeof(float));
+}
+
 static void every_scalar_and_the_shape_reach_the_kernel(void **state)
 {
     (void)state;
@@ -115,6 +122,7 @@ int test_kernel_run(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(second_process_is_served_from_disk),
+        cmocka_unit_test(option_reaches_the_compiler),
         cmocka_unit_test(every_scalar_and_the_shape_reach_the_kernel),
         cmocka_unit_test(output_is_replaced_through_its_link_with_its_permissions),
         cmocka_unit_test(failure_leaves_every_output_as_it_was),

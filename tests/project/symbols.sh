@@ -14,8 +14,9 @@ grep -qx ws_version "$scratch/declared" || fail "found no declarations"
 ! grep -vE '^(ws|lux)_' "$scratch/exported" || fail "these are exported without a prefix"
 diff "$scratch/declared" "$scratch/exported" || fail "< is only declared, and > only exported"
 
-# Hidden names still clash with a program's own when it links the static library.
-! nm -g --defined-only "$build/libwarmstart.a" | awk 'NF == 3 {print $3}' |
+# Hidden names still clash with a program's own when it links the static library. Weak ones,
+# such as NVTX's, are meant to be shared.
+! nm -g --defined-only "$build/libwarmstart.a" | awk 'NF == 3 && $2 !~ /[VW]/ {print $3}' |
     grep -vE '^(ws|lux)_|^_' || fail "these are global in libwarmstart.a without a prefix"
 
 # This links only if every declaration is extern "C".
