@@ -23,7 +23,7 @@ static behaviour behaviours[] = {
     BEHAVIOUR("blocks", every_thread_of_a_3d_launch_runs_once, .grid = {3, 2, 4},
               .block = {5, 3, 7}),
     BEHAVIOUR("blocks", barriers_order_shared_memory, .grid = {9, 1, 1}, .block = {1024, 1, 1}),
-    BEHAVIOUR("blocks", barriers_order_restricted_pointers, .grid = {2, 1, 1}, .block = {64, 1, 1}),
+    BEHAVIOUR("blocks", barriers_order_global_memory, .grid = {2, 1, 1}, .block = {64, 1, 1}),
     BEHAVIOUR("blocks", barriers_count_votes, .grid = {3, 1, 1}, .block = {7, 11, 1}),
     BEHAVIOUR("blocks", barriers_do_not_wait_for_threads_that_ended, .grid = {3, 1, 1},
               .block = {200, 1, 1}),

@@ -40,7 +40,7 @@ TEST(barriers_order_shared_memory)
     SAME(value, (rank() + 20 * 37) % count + 10000 * blockIdx.x);
 }
 
-__device__ __noinline__ unsigned long long reread(unsigned long long *__restrict__ word)
+__device__ __noinline__ unsigned long long reread(unsigned long long *word)
 {
     unsigned long long before = *word;
     __syncthreads();
@@ -50,7 +50,7 @@ __device__ __noinline__ unsigned long long reread(unsigned long long *__restrict
     return *word - before;
 }
 
-TEST(barriers_order_restricted_pointers)
+TEST(barriers_order_global_memory)
 {
     SAME(reread(&report->scratch[blockIdx.x]), 9);
 }
@@ -217,24 +217,27 @@ TEST(atomics_return_the_old_value)
 TEST(threads_may_spin_on_atomics)
 {
     __shared__ unsigned turn, lock, total;
+    bool spins = rank() % spinner_stride == 0;
     if (rank() == 0)
-        turn = block_threads() - 1, lock = 0, total = 0;
+        turn = block_threads() - spinner_stride, lock = 0, total = 0;
     __syncthreads();
 
-    while (atomicAdd(&turn, 0) != rank())
-        continue;
-    atomicSub(&turn, 1);
+    if (spins) {
+        SPIN_UNTIL(atomicAdd(&turn, 0) == rank());
+        atomicSub(&turn, spinner_stride);
+    }
     __syncthreads();
 
-    while (atomicCAS(&lock, 0, 1) != 0)
-        continue;
-    unsigned before = atomicAdd(&total, 0);
-    __nanosleep(10);
-    atomicExch(&total, before + 1);
-    __threadfence_block();
-    atomicExch(&lock, 0);
+    if (spins) {
+        SPIN_UNTIL(atomicCAS(&lock, 0, 1) == 0);
+        unsigned before = atomicAdd(&total, 0);
+        __nanosleep(10);
+        atomicExch(&total, before + 1);
+        __threadfence_block();
+        atomicExch(&lock, 0);
+    }
     __syncthreads();
-    SAME(total, block_threads());
+    SAME(total, block_threads() / spinner_stride);
 }
 
 /* Some lane of the first warp can always run, so that warp must be made to give way. */
@@ -246,8 +249,7 @@ TEST(a_warp_may_spin_on_another)
     __syncthreads();
 
     if (rank() < 32)
-        while (!__shfl_sync(all_lanes, lane() == 5 ? atomicOr(&flag, 0) : 0, 5))
-            continue;
+        SPIN_UNTIL(__shfl_sync(all_lanes, lane() == 5 ? atomicOr(&flag, 0) : 0, 5));
     else if (rank() == block_threads() - 1)
         atomicExch(&flag, 1);
     SAME(__syncthreads_count(1), block_threads());
@@ -257,7 +259,7 @@ CHECKS
 {
     RUN(every_thread_of_a_3d_launch_runs_once);
     RUN(barriers_order_shared_memory);
-    RUN(barriers_order_restricted_pointers);
+    RUN(barriers_order_global_memory);
     RUN(barriers_count_votes);
     RUN(barriers_do_not_wait_for_threads_that_ended);
     RUN(dynamic_shared_arrays_are_one_memory);

@@ -67,6 +67,23 @@ __device__ inline void record_near(check_report *report, unsigned line, double g
 #define NEAR(got, wanted, tolerance) record_near(report, __LINE__, got, wanted, tolerance)
 #define CHECK(...) SAME(bool(__VA_ARGS__), true)
 
+/* Gives up in the end, so that no device can hang. */
+#define SPIN_UNTIL(condition)                                                                      \
+    do {                                                                                           \
+        unsigned tries_left = 1 << 20;                                                             \
+        while (!(condition) && --tries_left)                                                       \
+            continue;                                                                              \
+        CHECK(tries_left);                                                                         \
+    } while (0)
+
+/* A GPU's compiler may hold a lane at the end of a loop until the rest of its warp is there. So on
+ * a GPU, only one lane of each warp takes part in a test where threads spin on each other. */
+#ifdef __WARMSTART_CPU__
+constexpr unsigned spinner_stride = 1;
+#else
+constexpr unsigned spinner_stride = 32;
+#endif
+
 __device__ __noinline__ bool is_named(const test_name &name, const char *text)
 {
     for (int at = 0; name.text[at] == text[at]; at++)

@@ -5,14 +5,15 @@ TEST(threads_may_spin_on_volatile_flags)
 {
     __shared__ volatile unsigned turn;
     if (rank() == 0)
-        turn = blockDim.x - 1;
+        turn = blockDim.x - spinner_stride;
     __syncthreads();
 
-    while (turn != rank())
-        continue;
-    turn = rank() - 1;
+    if (rank() % spinner_stride == 0) {
+        SPIN_UNTIL(turn == rank());
+        turn = rank() - spinner_stride;
+    }
     __syncthreads();
-    SAME(+turn, ~0u);
+    SAME(+turn, 0 - spinner_stride);
 }
 
 TEST(volatile_accesses_run_in_lock_step)
