@@ -5,6 +5,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(warmstart_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS warmstart warmstart_static warmstart_command)
 install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES cmake/WarmstartEmbed.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/warmstart)
 
 file(RELATIVE_PATH pc_to_include
      ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
