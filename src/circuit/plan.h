@@ -81,9 +81,6 @@ struct ws_plan {
 ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
 ws_status ws_gpu_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
 
-/* How far past its last instruction a kernel may fetch ahead. */
-enum { WS_PROGRAM_PADDING = 1024 };
-
 /* Puts the program on the device, with operands of 16 bits if `narrow`. */
 ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);
 

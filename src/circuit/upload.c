@@ -1,7 +1,10 @@
 /* A program as one buffer on a device, in the layout that numeric/job.h reads. */
 #include "circuit/plan.h"
 
-enum { PART_ALIGNMENT = 128, SPARE_LEVELS = 2 };
+enum {
+    PART_ALIGNMENT = 128,
+    SPARE_LEVELS = 2 /* Kernels read this far ahead. */
+};
 
 /* Gives the offset of a part, and moves `size` past it. */
 static size_t reserve(size_t *size, size_t count, size_t element_bytes)
@@ -29,8 +32,8 @@ ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow)
     size_t adjoint_count = program->adjoint_slots ? 2 * (size_t)program->variables : 0;
 
     size_t size = 0;
-    reserve(&size, (count + WS_PROGRAM_PADDING) * WS_OPERANDS, slot_bytes);
-    settings->targets_offset = reserve(&size, count + WS_PROGRAM_PADDING, slot_bytes);
+    reserve(&size, count * WS_OPERANDS, slot_bytes);
+    settings->targets_offset = reserve(&size, count, slot_bytes);
     settings->level_ends_offset =
         reserve(&size, (size_t)program->level_count + SPARE_LEVELS, sizeof(uint32_t));
     settings->root_slots_offset = reserve(&size, program->root_count, sizeof(uint32_t));

@@ -6,8 +6,9 @@ function(add_tile_variant name)
     file(CONFIGURE OUTPUT ${source} CONTENT "#include \"circuit/cpu/tile.c\"\n")
     target_sources(warmstart_objects PRIVATE ${source})
 
-    # Sanitizers keep loops from vectorising, so unrolling them would only slow the build.
-    set(options -fopenmp-simd -fno-math-errno -fno-trapping-math ${ARGN})
+    # Full debug information would triple the time to compile so much inlined code. Sanitizers keep
+    # loops from vectorising, so unrolling them would only slow the build.
+    set(options -g1 -fopenmp-simd -fno-math-errno -fno-trapping-math ${ARGN})
     if(WARMSTART_SANITIZE)
         list(APPEND options -O1)
     else()

@@ -1,7 +1,4 @@
 /* The circuit kernels' sources, which the build embeds, and their variants. */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "circuit/gpu/gpu.h"
 
 extern const char ws_text_portable_h[], ws_text_wide_h[], ws_text_job_h[], ws_text_weights_h[],
@@ -51,7 +48,6 @@ ws_status ws_gpu_load_kernel(const ws_plan *plan, const ws_gpu_choice *choice, w
         formats[uses_format ? choice->format : WS_FORMAT_PLAIN],
         uses_format && plan->settings.root_count > 1 ? "WS_MANY_ROOTS=1" : "WS_MANY_ROOTS=0",
         choice->executor == WS_EXECUTOR_SHARED ? "WS_IN_SHARED=1" : "WS_IN_SHARED=0",
-        getenv("WS_WARM") ? getenv("WS_WARM") : "WS_WARM=1",
         "WS_NARROW_SLOTS",
     };
     bool narrow = KERNELS[which].uses_operands && choice->narrow;

@@ -110,29 +110,6 @@ WS_INLINE void execute(const Instruction &instruction, Values values)
     values[instruction.target] = store(format, sum);
 }
 
-// Starts to bring an address into the L1 cache.
-WS_INLINE void warm(const void *address)
-{
-#if __CUDA_ARCH__ >= 800 && WS_WARM == 1
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-#elif __CUDA_ARCH__ >= 800 && WS_WARM == 2
-    __shared__ ws_u32 sink[32];
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
-                     (ws_u32)__cvta_generic_to_shared(sink + threadIdx.x % 32)),
-                 "l"((ws_u64)address & ~3ull));
-#else
-    (void)address;
-#endif
-}
-
-constexpr ws_u32 WARM_DISTANCE = 512;
-
-WS_INLINE void warm_instruction(Instructions program, ws_u32 index)
-{
-    warm(program.operands + (ws_u64)index * WS_OPERANDS);
-    warm(program.targets + index);
-}
-
 // Waits for the kernel ahead, in a launch that may overlap it.
 WS_INLINE void await_previous_kernel()
 {
@@ -148,45 +125,50 @@ WS_INLINE void let_next_kernel_start()
 #endif
 }
 
-// Runs levels with a barrier between them, but none after the last. A thread fetches its next
-// instruction before it runs the present one, so a level waits only for its operands.
+// A team's place in the program, which is the same for all its members. A step is as much of one
+// level as the team runs at once.
+struct Cursor {
+    ws_u32 start, level, level_end, next_level_end;
+};
+
+// Runs one step, while it fetches the next. Gives false after the last, without a barrier.
+WS_INLINE bool run_step(Instructions program, Values values, Team team, ws_u32 end_level,
+                        Cursor &at, const Instruction &present, Instruction &next)
+{
+    bool has_work = at.start + team.member < at.level_end;
+    bool ends_level = at.start + team.size >= at.level_end;
+    at.start += team.size;
+    if (ends_level)
+        at = Cursor{at.level_end, at.level + 1, at.next_level_end,
+                    __ldg(program.level_ends + at.level + 2)};
+
+    bool goes_on = at.level < end_level;
+    if (goes_on && at.start + team.member < at.level_end)
+        next = fetch(program, at.start + team.member);
+    if (has_work)
+        execute(present, values);
+    if (ends_level && goes_on)
+        __syncthreads();
+    return goes_on;
+}
+
+// A team that is wider than a block may run only one level.
 template <bool overlapped>
 WS_INLINE void run_levels(Instructions program, Values values, Team team, ws_u32 first_level,
                           ws_u32 end_level)
 {
-    const ws_u32 *ends = program.level_ends;
-    ws_u32 index = (first_level ? __ldg(ends + first_level - 1) : 0) + team.member;
-    ws_u32 end = __ldg(ends + first_level);
-    ws_u32 next_end = __ldg(ends + first_level + 1);
+    const ws_u32 *ends = program.level_ends + first_level;
+    Cursor at = {first_level ? __ldg(ends - 1) : 0, first_level, __ldg(ends), __ldg(ends + 1)};
 
-    Instruction present = {}, next = {};
-    if (index < end)
-        present = fetch(program, index);
+    // The two take turns, which saves copying one to the other.
+    Instruction even = {}, odd = {};
+    if (at.start + team.member < at.level_end)
+        even = fetch(program, at.start + team.member);
     if (overlapped)
         await_previous_kernel();
 
-    for (ws_u32 level = first_level; level < end_level; level++) {
-        ws_u32 later_end = __ldg(ends + level + 2);
-        bool last = level + 1 == end_level;
-        bool idle = index >= end;
-        for (; index < end; index += team.size) {
-            ws_u32 following = index + team.size < end ? index + team.size : end + team.member;
-            if (following < end || (!last && following < next_end))
-                next = fetch(program, following);
-            if (!overlapped && row_in_tile(values.tile_shift) == 0)
-                warm_instruction(program, index + WARM_DISTANCE);
-            execute(present, values);
-            present = next;
-        }
-        if (last)
-            return;
-
-        // A thread with no work in this level has not fetched ahead yet.
-        index = end + team.member;
-        if (idle && index < next_end)
-            present = fetch(program, index);
-        end = next_end;
-        next_end = later_end;
-        __syncthreads();
-    }
+    bool goes_on = first_level < end_level;
+    while (goes_on)
+        goes_on = run_step(program, values, team, end_level, at, even, odd) &&
+                  run_step(program, values, team, end_level, at, odd, even);
 }

@@ -42,13 +42,6 @@ extern "C" __global__ void __launch_bounds__(1024) evaluate_tiles(WS_JOB_PARAMET
 
     for (ws_u64 tile = blockIdx.x; tile << settings.tile_shift < settings.row_count;
          tile += gridDim.x) {
-        for (ws_u32 index = threadIdx.x; index < WARM_DISTANCE; index += blockDim.x)
-            warm_instruction(instructions, index);
-        warm(instructions.level_ends + min(threadIdx.x, settings.level_count));
-        warm(program + settings.root_slots_offset);
-        if (gradients && threadIdx.x < settings.variables)
-            warm(program + settings.adjoint_slots_offset + 8 * threadIdx.x);
-
         Row row = row_of(settings, tile);
         offer(load_inputs(job, row, values, team), exchange, settings.tile_shift);
         __syncthreads();
