@@ -8,8 +8,8 @@
 
 #define ASKING_FOR(part) "#define __WS_WANT_" part "\n#include <" WS_NVRTC_STANDARD_NAME ">\n"
 
-/* What the empty ones would declare is built into NVRTC. */
-static const ws_header headers[WS_NVRTC_STANDARD_HEADERS] = {
+/* What a kernel can use of the empty ones is built into NVRTC. */
+static const ws_header headers[] = {
     {"assert.h", ""},
     {"cassert", ""},
     {"float.h", ASKING_FOR("FLOAT")},
@@ -24,6 +24,10 @@ static const ws_header headers[WS_NVRTC_STANDARD_HEADERS] = {
     {"cstdint", ASKING_FOR("STDINT")},
     {"stdio.h", ""},
     {"cstdio", ""},
+    {"stdlib.h", ""},
+    {"cstdlib", ""},
+    {"string.h", ""},
+    {"cstring", ""},
 };
 
 const ws_header *ws_nvrtc_missing_header(const char *log)

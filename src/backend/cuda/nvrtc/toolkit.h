@@ -56,8 +56,6 @@ ws_status ws_nvrtc_load(const ws_nvrtc **nvrtc);
 #define WS_NVRTC_STANDARD_NAME "__warmstart_standard.h"
 extern const char ws_nvrtc_standard_text[];
 
-enum { WS_NVRTC_STANDARD_HEADERS = 14 };
-
 /* The stand-in for the standard header that `log` says is missing, or NULL. */
 const ws_header *ws_nvrtc_missing_header(const char *log);
 
