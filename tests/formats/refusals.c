@@ -47,6 +47,7 @@ static const fixture circuits[] = {
     {"c2d_not_decomposable", "nnf 3 2 1\nL 1\nL -1\nA 2 0 1\n", "in:4: not decomposable", BAD},
     {"c2d_header_alone", "nnf 3 2 2\n", "in:1: the file is cut short", BAD},
     {"c2d_cut_at_line", "nnf 3 2 2\nL 1\nL 2\n", "in:3: the file is cut short", BAD},
+    {"c2d_cut_at_a_wrong_count", "nnf 2 2 2\nL 1\nL 2\n", "after 0 of the 2 edges", WARNED},
     {"c2d_header_counts_more", "nnf 9 9 1\nL 1\n", "in:2: the file ends after 1 of the 9", WARNED},
 
     {"d4_undeclared_target", "o 1 0\n1 7 1 0\n", "in:2: node 7 is not declared", BAD},

@@ -77,19 +77,24 @@ static ws_status read_node(ws_reader *reader)
 static ws_status check_length(const ws_reader *reader, counts claimed, counts found)
 {
     const ws_tokens *tokens = &reader->tokens;
-    if (found.nodes >= claimed.nodes)
-        return WS_OK;
-
-    if (found.nodes == 0 || (found.edges < claimed.edges && ws_reader_unused(reader) > 0))
+    bool loose_ends =
+        found.nodes > 0 && found.edges < claimed.edges && ws_reader_unused(reader) > 0;
+    if (found.nodes < claimed.nodes && (found.nodes == 0 || loose_ends))
         return ws_tokens_fail(tokens,
                               "the file is cut short: it ends after %" PRId64 " of the %" PRId64
                               " nodes in its header, with no root over them",
                               found.nodes, claimed.nodes);
 
-    ws_warn_at(tokens->name, tokens->line,
-               "the file ends after %" PRId64 " of the %" PRId64
-               " nodes in its header; it may be cut short",
-               found.nodes, claimed.nodes);
+    if (found.nodes < claimed.nodes)
+        ws_warn_at(tokens->name, tokens->line,
+                   "the file ends after %" PRId64 " of the %" PRId64
+                   " nodes in its header; it may be cut short",
+                   found.nodes, claimed.nodes);
+    else if (loose_ends)
+        ws_warn_at(tokens->name, tokens->line,
+                   "the file ends after %" PRId64 " of the %" PRId64
+                   " edges in its header, with nodes unused; it may be cut short",
+                   found.edges, claimed.edges);
     return WS_OK;
 }
 
