@@ -2,7 +2,9 @@
  *
  * Build a graph node by node, or capture it from streams. Then instantiate it, and launch the
  * executable. A graph and its executables keep alive the kernels, buffers and events that they use.
- * One thread at a time may change a graph.
+ * While one thread changes a graph, no other may use it.
+ *
+ * graph_info.h looks into a graph; executable.h updates an executable and times its replays.
  */
 #ifndef WARMSTART_GRAPH_H
 #define WARMSTART_GRAPH_H
@@ -33,8 +35,21 @@ typedef struct ws_graph_options {
 
 WS_API ws_status ws_graph_create(ws_device *device, const ws_graph_options *options,
                                  ws_graph **graph);
+
+/* A graph with the same nodes, which changes on its own from now on. It takes constant time. */
+WS_API ws_status ws_graph_clone(const ws_graph *source, const ws_graph_options *options,
+                                ws_graph **graph);
+
+/* A new handle to the device's graph of this name; WS_NOT_FOUND if there is none. A name lasts
+ * until the last handle to its graph is released. */
+WS_API ws_status ws_graph_find(ws_device *device, const char *name, ws_graph **graph);
+
 WS_API ws_graph *ws_graph_retain(ws_graph *graph);
 WS_API void ws_graph_release(ws_graph *graph);
+
+/* Both are borrowed from the graph. The name is "" if it has none. */
+WS_API ws_device *ws_graph_device(const ws_graph *graph);
+WS_API const char *ws_graph_name(const ws_graph *graph);
 
 WS_API size_t ws_graph_node_count(const ws_graph *graph);
 
@@ -73,7 +88,9 @@ typedef enum ws_capture_mode {
 } ws_capture_mode;
 
 /* From now on, work queued on the stream is recorded and does not run. A stream that waits for an
- * event recorded in the capture joins it, and must be waited for in turn before the end. */
+ * event recorded in the capture joins it, and must be waited for in turn before the end. A wait
+ * for any other event becomes a node. On CUDA, other libraries' work on the native stream is
+ * recorded too; the memory that it uses must outlive the graph and its executables. */
 WS_API ws_status ws_stream_begin_capture(ws_stream *stream, ws_capture_mode mode);
 
 /* Ends the capture; unless it is relaxed, on the thread that began it. Querying or synchronising a

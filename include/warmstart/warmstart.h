@@ -18,7 +18,10 @@
 #include <warmstart/constraints.h>
 #include <warmstart/device.h>
 #include <warmstart/event.h>
+#include <warmstart/executable.h>
+#include <warmstart/executable_cache.h>
 #include <warmstart/graph.h>
+#include <warmstart/graph_info.h>
 #include <warmstart/kernel.h>
 #include <warmstart/kernel_cache.h>
 #include <warmstart/launch.h>

@@ -99,8 +99,10 @@ typedef struct ws_graph_table {
     ws_status (*instantiate)(void *device, const ws_dag *dag, ws_backend_object *executable);
     void (*destroy)(void *device, void *executable);
     /* Optional: nothing to do, because each replay reads its commands from the DAG that it carries.
-     * `next` has the shape of `current`. A failure names the node and changes nothing. */
-    ws_status (*update)(void *device, void *executable, const ws_dag *current, const ws_dag *next);
+     * `next` has the shape of `current`. A failure changes nothing. WS_UNSUPPORTED gives the reason
+     * as its message, and sets `node` if one is the cause. */
+    ws_status (*update)(void *device, void *executable, const ws_dag *current, const ws_dag *next,
+                        uint32_t *node);
 } ws_graph_table;
 
 /* The commands that the core submitted during a native capture. */

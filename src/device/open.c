@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/revive.h"
 #include "base/sized.h"
 #include "device/batch.h"
 #include "device/collector.h"
@@ -95,15 +96,6 @@ ws_status ws_backend_device_info(ws_backend backend, uint32_t index, ws_device_i
     return ws_sized_write(info, &ours);
 }
 
-/* A device stays in the list for a moment after its last reference has gone. */
-static bool retain_if_alive(ws_device *device)
-{
-    size_t count = atomic_load(&device->object.references);
-    while (count && !atomic_compare_exchange_weak(&device->object.references, &count, count + 1))
-        continue;
-    return count != 0;
-}
-
 bool ws_device_visit_all(bool (*visit)(ws_device *device))
 {
     bool any = false;
@@ -111,7 +103,7 @@ bool ws_device_visit_all(bool (*visit)(ws_device *device))
     do {
         pthread_mutex_lock(&registry.lock);
         ws_link *at = current ? current->link.next : registry.devices.next;
-        while (at != &registry.devices && !retain_if_alive(device_at(at)))
+        while (at != &registry.devices && !ws_object_retain_if_alive(&device_at(at)->object))
             at = at->next;
         pthread_mutex_unlock(&registry.lock);
 
@@ -184,7 +176,7 @@ static ws_device *find_open(ws_backend backend, uint32_t index, const void *nati
         ws_device *device = device_at(at);
         bool same =
             native ? device->native == native : !device->wrapped && device->info.index == index;
-        if (device->info.backend == backend && same && retain_if_alive(device))
+        if (device->info.backend == backend && same && ws_object_retain_if_alive(&device->object))
             return device;
     }
     return NULL;

@@ -9,9 +9,7 @@ static ws_status add(ws_graph *graph, ws_after after, const ws_command *command,
     if (after.count && !after.nodes)
         return ws_fail(WS_INVALID, "`after.nodes` is NULL, but `after.count` is %zu", after.count);
     for (size_t index = 0; index < after.count; index++)
-        if (after.nodes[index] >= count)
-            return ws_fail(WS_INVALID, "there is no node %u to wait for in a graph of %zu",
-                           after.nodes[index], count);
+        WS_TRY(ws_graph_check_node(graph->dag, after.nodes[index]));
 
     WS_TRY(ws_dag_unshare(&graph->dag));
     WS_TRY(ws_dag_add_after(graph->dag, command, after.nodes, after.count));

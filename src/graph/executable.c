@@ -2,6 +2,24 @@
 #include "graph/graph.h"
 #include "stream/capture.h"
 
+ws_status ws_graph_compile(const ws_graph *graph, ws_compiled_graph *compiled)
+{
+    *compiled =
+        (ws_compiled_graph){.source = ws_object_retain(graph->dag),
+                            .places = ws_allocate(graph->dag->nodes.count, sizeof(uint32_t)),
+                            .counters = ws_object_retain(graph->counters)};
+    return compiled->places ? ws_dag_flatten(graph->dag, compiled->places, &compiled->dag)
+                            : WS_NO_MEMORY;
+}
+
+void ws_compiled_graph_free(ws_compiled_graph *compiled)
+{
+    ws_object_release(compiled->source);
+    ws_object_release(compiled->dag);
+    ws_object_release(compiled->counters);
+    ws_free(compiled->places);
+}
+
 static void destroy_executable(ws_object *object)
 {
     ws_executable *executable = (ws_executable *)object;
@@ -9,7 +27,7 @@ static void destroy_executable(ws_object *object)
     if (executable->self)
         device->backend->graphs.destroy(device->self, executable->self);
     ws_object_release(executable->turn);
-    ws_object_release(executable->dag);
+    ws_compiled_graph_free(&executable->compiled);
     pthread_mutex_destroy(&executable->lock);
     ws_free(executable);
     ws_object_release(device);
@@ -18,15 +36,16 @@ static void destroy_executable(ws_object *object)
 static ws_status lower(ws_executable *executable, ws_graph *graph)
 {
     ws_device *device = graph->device;
-    WS_TRY(ws_dag_flatten(graph->dag, NULL, &executable->dag));
+    WS_TRY(ws_graph_compile(graph, &executable->compiled));
     if (!device->backend->graphs.instantiate)
         return ws_event_create(device, NULL, &executable->turn);
 
+    const ws_dag *dag = executable->compiled.dag;
     ws_backend_object made = {0};
-    ws_status status = device->backend->graphs.instantiate(device->self, executable->dag, &made);
+    ws_status status = device->backend->graphs.instantiate(device->self, dag, &made);
     if (status == WS_NO_MEMORY) {
         ws_device_relieve(device);
-        status = device->backend->graphs.instantiate(device->self, executable->dag, &made);
+        status = device->backend->graphs.instantiate(device->self, dag, &made);
     }
     executable->self = made.self;
     executable->native = made.native;
@@ -46,7 +65,8 @@ ws_status ws_graph_instantiate(ws_graph *graph, ws_executable **executable)
     made->device = ws_object_retain(graph->device);
     pthread_mutex_init(&made->lock, NULL);
 
-    ws_status status = lower(made, graph);
+    ws_status status =
+        ws_graph_count(graph->counters, &graph->counters->instantiations, lower(made, graph));
     if (status == WS_OK)
         *executable = made;
     else
@@ -72,7 +92,7 @@ void *ws_executable_native(const ws_executable *executable)
 /* For a back end that has no graphs of its own. */
 static ws_status replay_node_by_node(ws_stream *stream, ws_executable *executable)
 {
-    const ws_dag *dag = executable->dag;
+    const ws_dag *dag = executable->compiled.dag;
     WS_TRY(ws_stream_wait(stream, executable->turn));
     for (size_t node = 0; node < dag->nodes.count; node++)
         WS_TRY(ws_stream_submit(stream, dag->nodes.items[node].command));
@@ -84,10 +104,11 @@ static ws_status replay_locked(ws_stream *stream, ws_executable *executable)
     uint64_t capture;
     WS_TRY(ws_capture_identify(stream, &capture));
 
-    ws_command command = {.kind = WS_COMMAND_CHILD, .graph = {.dag = executable->dag}};
+    ws_dag *dag = executable->compiled.dag;
+    ws_command command = {.kind = WS_COMMAND_CHILD, .graph = {.dag = dag}};
     if (capture) {
-        WS_TRY(ws_graph_check_movable(executable->dag, "replayed in a capture"));
-        return executable->dag->nodes.count ? ws_capture_add(stream, capture, &command) : WS_OK;
+        WS_TRY(ws_graph_check_movable(dag, "replayed in a capture"));
+        return dag->nodes.count ? ws_capture_add(stream, capture, &command) : WS_OK;
     }
     if (!executable->self)
         return replay_node_by_node(stream, executable);
@@ -105,7 +126,9 @@ ws_status ws_stream_replay(ws_stream *stream, ws_executable *executable)
     WS_TRY(ws_device_check_same(stream->queue.device, executable->device, "the executable"));
 
     pthread_mutex_lock(&executable->lock);
-    ws_status status = replay_locked(stream, executable);
+    ws_graph_counters *counters = executable->compiled.counters;
+    ws_status status =
+        ws_graph_count(counters, &counters->replays, replay_locked(stream, executable));
     pthread_mutex_unlock(&executable->lock);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/revive.h"
 #include "base/sized.h"
 #include "stream/capture.h"
 
@@ -17,6 +18,8 @@ static void destroy_graph(ws_object *object)
     }
 
     ws_object_release(graph->dag);
+    ws_object_release(graph->counters);
+    ws_free(graph->cloned_from);
     ws_free(graph->name);
     ws_free(graph);
     ws_object_release(device);
@@ -51,7 +54,12 @@ static ws_status take_name(ws_graph *graph, const char *name)
                : WS_OK;
 }
 
-/* Gives a graph that has no DAG yet. */
+static void destroy_counters(ws_object *object)
+{
+    ws_free(object);
+}
+
+/* Gives a graph that has no DAG yet, even after a failure. */
 static ws_status new_graph(ws_device *device, const ws_graph_options *options, ws_graph **made)
 {
     ws_graph_options chosen;
@@ -64,15 +72,24 @@ static ws_status new_graph(ws_device *device, const ws_graph_options *options, w
     ws_list_init(&graph->link);
     graph->device = ws_object_retain(device);
     *made = graph;
+
+    graph->counters = ws_allocate(1, sizeof *graph->counters);
+    if (!graph->counters)
+        return WS_NO_MEMORY;
+    ws_object_init(&graph->counters->object, destroy_counters);
     return chosen.name && *chosen.name ? take_name(graph, chosen.name) : WS_OK;
 }
 
 static ws_status hand_over(ws_status status, ws_graph *made, ws_graph **graph)
 {
-    if (status != WS_OK)
+    if (status != WS_OK) {
         ws_object_release(made);
-    *graph = status == WS_OK ? made : NULL;
-    return status;
+        return status;
+    }
+
+    atomic_store(&made->findable, true);
+    *graph = made;
+    return WS_OK;
 }
 
 ws_status ws_graph_from_dag(ws_device *device, const ws_graph_options *options, ws_dag *dag,
@@ -113,6 +130,39 @@ ws_status ws_stream_end_capture(ws_stream *stream, const ws_graph_options *optio
     return hand_over(status, made, graph);
 }
 
+ws_status ws_graph_clone(const ws_graph *source, const ws_graph_options *options, ws_graph **graph)
+{
+    WS_REQUIRE(graph);
+    *graph = NULL;
+    WS_REQUIRE(source);
+
+    ws_graph *made = NULL;
+    ws_status status = new_graph(source->device, options, &made);
+    if (status == WS_OK) {
+        made->dag = ws_object_retain(source->dag);
+        made->cloned_from = ws_copy_string(ws_graph_name(source));
+        status = made->cloned_from ? WS_OK : WS_NO_MEMORY;
+    }
+    return hand_over(status, made, graph);
+}
+
+ws_status ws_graph_find(ws_device *device, const char *name, ws_graph **graph)
+{
+    WS_REQUIRE(graph);
+    *graph = NULL;
+    WS_REQUIRE(device);
+    WS_REQUIRE(name);
+
+    pthread_mutex_lock(&device->lock);
+    ws_graph *found = find_named(device, name);
+    if (found && atomic_load(&found->findable) && ws_object_retain_if_alive(&found->object))
+        *graph = found;
+    pthread_mutex_unlock(&device->lock);
+
+    return *graph ? WS_OK
+                  : ws_fail(WS_NOT_FOUND, "%s has no graph named \"%s\"", device->info.name, name);
+}
+
 ws_graph *ws_graph_retain(ws_graph *graph)
 {
     return ws_object_retain(graph);
@@ -123,9 +173,26 @@ void ws_graph_release(ws_graph *graph)
     ws_object_release(graph);
 }
 
+ws_device *ws_graph_device(const ws_graph *graph)
+{
+    return graph ? graph->device : NULL;
+}
+
+const char *ws_graph_name(const ws_graph *graph)
+{
+    return graph && graph->name ? graph->name : "";
+}
+
 size_t ws_graph_node_count(const ws_graph *graph)
 {
     return graph ? graph->dag->nodes.count : 0;
+}
+
+ws_status ws_graph_check_node(const ws_dag *dag, ws_node node)
+{
+    return node < dag->nodes.count ? WS_OK
+                                   : ws_fail(WS_INVALID, "there is no node %u in a graph of %zu",
+                                             node, dag->nodes.count);
 }
 
 ws_status ws_graph_check_movable(const ws_dag *dag, const char *action)

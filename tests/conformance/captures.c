@@ -183,6 +183,25 @@ TEST(a_mistaken_call_does_not_break_a_capture)
     assert_int_equal(status, WS_OK);
 }
 
+static bool use_graphs(void)
+{
+    ws_graph *graph = NULL;
+    ws_executable_cache *cache = NULL;
+    ws_executable *executable = NULL;
+    ws_graph_stats stats = {.struct_size = sizeof stats};
+    bool passed = ws_graph_create(suite.device, NULL, &graph) == WS_OK &&
+                  ws_graph_add_empty(graph, FIRST, NULL) == WS_OK &&
+                  ws_executable_cache_create(suite.device, NULL, &cache) == WS_OK &&
+                  ws_executable_cache_get(cache, graph, &executable) == WS_OK &&
+                  ws_graph_get_stats(graph, &stats) == WS_OK && stats.instantiations == 1;
+
+    ws_executable_release(executable);
+    ws_executable_cache_clear(cache);
+    ws_executable_cache_release(cache);
+    ws_graph_release(graph);
+    return passed;
+}
+
 /* What a program's other parts may do at any moment. */
 static void *keep_house(void *result)
 {
@@ -196,6 +215,7 @@ static void *keep_house(void *result)
                   ws_stream_copy(stream, buffers[1], 0, buffers[0], 0, 4) == WS_OK &&
                   ws_stream_synchronize(stream) == WS_OK &&
                   ws_device_synchronize(suite.device) == WS_OK;
+    passed = passed && use_graphs();
     if (!passed)
         print_error("%s\n", ws_last_error());
 

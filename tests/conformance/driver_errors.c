@@ -127,6 +127,37 @@ TEST(a_capture_that_we_cannot_see_survives_releases)
     assert_driver(cuGraphExecDestroy, executable);
 }
 
+TEST(an_update_that_the_driver_refuses_names_its_node)
+{
+    need_cuda();
+    ws_buffer *number = new_ints(2);
+    ws_graph *graphs[2];
+    for (int wide = 0; wide < 2; wide++) {
+        graphs[wide] = new_graph();
+        assert_ok(ws_graph_add_child(graphs[wide], FIRST, new_chain(number, "12"), NULL));
+        assert_ok(ws_graph_add_fill(graphs[wide], AFTER(0), number, 0, 8, "\1\0\0\0\2\0\0",
+                                    wide ? 8 : 4, NULL));
+    }
+
+    /* The driver has no memset of eight bytes, so that fill is a kernel. */
+    ws_executable *executable = new_executable(graphs[0]);
+    ws_update_report report = {.struct_size = sizeof report};
+    assert_fails(ws_executable_update(executable, graphs[1], &report), WS_UNSUPPORTED, "node 1");
+    assert_int_equal(report.refusal, WS_REFUSAL_DEVICE);
+    replay(executable);
+    assert_int_equal(int_at(number, 1), 1);
+
+    ws_executable_cache *cache;
+    assert_ok(ws_executable_cache_create(suite.device, NULL, &cache));
+    for (int wide = 0; wide < 2; wide++) {
+        assert_ok(ws_executable_cache_get(cache, graphs[wide], &executable));
+        replay(executable);
+        ws_executable_release(executable);
+    }
+    ws_executable_cache_release(cache);
+    assert_int_equal(int_at(number, 1), 2);
+}
+
 static bool fail_clearly(void)
 {
     ws_device *device;
@@ -155,6 +186,7 @@ int run_driver_error_tests(void)
         DRIVER_CASE(memory_pressure_frees_what_only_queued_work_holds),
         DRIVER_CASE(a_capture_that_other_code_broke_still_ends),
         DRIVER_CASE(a_capture_that_we_cannot_see_survives_releases),
+        DRIVER_CASE(an_update_that_the_driver_refuses_names_its_node),
         DRIVER_CASE(a_forked_child_gets_a_clear_error),
     };
     return cmocka_run_group_tests_name("driver errors", tests, NULL, NULL);

@@ -45,12 +45,6 @@ TEST(a_wait_is_for_the_record_before_it)
     assert_int_equal(ws_stream_query(suite.stream), WS_NOT_READY);
 }
 
-static void pause_for_a_while(void *unused)
-{
-    (void)unused;
-    sleep_milliseconds(20);
-}
-
 TEST(events_time_the_work_between_them)
 {
     ws_event *start = new_event(true);

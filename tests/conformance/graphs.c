@@ -1,13 +1,5 @@
 #include "conformance/suite.h"
 
-static ws_node add_append(ws_graph *graph, ws_after after, ws_buffer *number, int digit)
-{
-    ws_node node;
-    assert_ok(
-        ws_graph_add_launch(graph, after, new_kernel("append"), APPEND(number, digit), &node));
-    return node;
-}
-
 TEST(every_kind_of_node_runs_in_order_at_each_replay)
 {
     static atomic_int calls;

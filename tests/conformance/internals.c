@@ -60,12 +60,6 @@ static ws_status allocate_after_relief(void *device, ws_memory memory, size_t si
     return real->memory.allocate(device, memory, size, allocation);
 }
 
-static void pause_for_a_while(void *unused)
-{
-    (void)unused;
-    sleep_milliseconds(30);
-}
-
 TEST(a_failed_allocation_waits_for_released_buffers_and_runs_the_hooks)
 {
     ws_buffer *storage;

@@ -234,6 +234,83 @@ TEST(our_capture_holds_native_work)
     assert_int_equal(calls, 1);
 }
 
+/* A launch as a library makes it that knows programmatic launches and priorities. */
+static void meet_natively(ws_buffer *counts, int priority)
+{
+    void *address = ws_buffer_native(counts);
+    CUlaunchAttribute attributes[] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+         .value.programmaticStreamSerializationAllowed = 1},
+        {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = priority}};
+    CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, ws_stream_native(suite.stream), attributes, 2};
+    assert_driver(cuLaunchKernelEx, &config, ws_kernel_native(new_kernel("meet")), &address, NULL);
+}
+
+TEST(native_programmatic_edges_and_priorities_survive)
+{
+    enter_context();
+    need_feature(WS_FEATURE_OVERLAP, "overlapping launches");
+    need_concurrency();
+    ws_buffer *counts = new_ints(2);
+    assert_ok(ws_stream_begin_capture(suite.stream, WS_CAPTURE_GLOBAL));
+    meet_natively(counts, 0);
+    meet_natively(counts, -1);
+    ws_graph *clone;
+    assert_ok(ws_graph_clone(new_captured_graph(suite.stream), NULL, &clone));
+
+    ws_node from;
+    ws_edge_kind kind;
+    assert_ok(ws_graph_get_edge(own_graph(clone), 1, 0, &from, &kind));
+    assert_int_equal(kind, WS_EDGE_SIGNAL);
+    assert_true(node_info(clone, 1).foreign);
+    assert_has(dot_of(clone), "1: meet\\ngrid 1, block 1\\npriority 1");
+    assert_has(dot_of(clone), "signal");
+    replay(new_executable(clone));
+    assert_int_equal(int_at(counts, 1), 2);
+}
+
+static ws_graph *capture_native_digit(ws_buffer *number, int digit)
+{
+    assert_ok(ws_stream_begin_capture(suite.stream, WS_CAPTURE_GLOBAL));
+    append_natively(ws_stream_native(suite.stream), number, digit);
+    assert_ok(ws_stream_launch(suite.stream, new_kernel("append"), APPEND(number, 0)));
+    return new_captured_graph(suite.stream);
+}
+
+TEST(native_work_can_be_updated)
+{
+    enter_context();
+    ws_buffer *number = new_ints(1);
+    ws_kernel *append = new_kernel("append");
+    ws_executable *executable = new_executable(capture_native_digit(number, 1));
+    replay(executable);
+    assert_ok(ws_executable_update(executable, capture_native_digit(number, 2), NULL));
+    replay(executable);
+    assert_ok(ws_executable_set_launch(executable, 1, append, APPEND(number, 3), NULL));
+    replay(executable);
+    assert_int_equal(int_at(number, 0), 102023);
+    assert_fails(ws_executable_set_launch(executable, 0, append, APPEND(number, 3), NULL),
+                 WS_UNSUPPORTED, "from foreign launch to launch");
+}
+
+TEST(a_native_launch_keeps_its_cluster)
+{
+    enter_context();
+    need_feature(WS_FEATURE_CLUSTERS, "clusters");
+    ws_buffer *received = new_ints(4);
+    void *address = ws_buffer_native(received);
+    CUfunction function = ws_kernel_native(new_gpu_kernel("pass_round", "GROUPS"));
+    CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                 .value.clusterDim = {4, 1, 1}};
+    CUlaunchConfig config = {4, 1, 1, 1, 1, 1, 0, ws_stream_native(suite.stream), &cluster, 1};
+
+    assert_ok(ws_stream_begin_capture(suite.stream, WS_CAPTURE_GLOBAL));
+    assert_driver(cuLaunchKernelEx, &config, function, &address, NULL);
+    replay(new_executable(new_captured_graph(suite.stream)));
+    for (int block = 0; block < 4; block++)
+        assert_int_equal(int_at(received, block), (block + 1) % 4);
+}
+
 TEST(a_capture_with_native_allocations_replays_but_cannot_change)
 {
     enter_context();
@@ -250,6 +327,8 @@ TEST(a_capture_with_native_allocations_replays_but_cannot_change)
 
     assert_fails(ws_graph_add_empty(graph, FIRST, NULL), WS_UNSUPPORTED, "cannot be changed");
     assert_fails(ws_graph_add_child(new_graph(), FIRST, graph, NULL), WS_UNSUPPORTED, "nested");
+    assert_int_equal(node_info(graph, 0).kind, WS_NODE_OTHER);
+    assert_has(dot_of(graph), "0: allocation");
     replay(new_executable(graph));
     assert_int_equal(int_at(number, 0), 12);
 }
@@ -265,6 +344,9 @@ int run_native_tests(void)
         DRIVER_CASE(another_librarys_graph_keeps_our_objects),
         DRIVER_CASE(work_from_before_a_foreign_capture_is_released_after_it),
         DRIVER_CASE(our_capture_holds_native_work),
+        DRIVER_CASE(native_programmatic_edges_and_priorities_survive),
+        DRIVER_CASE(native_work_can_be_updated),
+        DRIVER_CASE(a_native_launch_keeps_its_cluster),
         DRIVER_CASE(a_capture_with_native_allocations_replays_but_cannot_change),
     };
     return cmocka_run_group_tests_name("native handles", tests, NULL, NULL);

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_OWNED = 256, PATIENCE_MILLISECONDS = 10000, CHILD_SECONDS = 30 };
+enum { MAX_OWNED = 4096, PATIENCE_MILLISECONDS = 5000, CHILD_SECONDS = 10, TEST_SECONDS = 60 };
 
 suite_state suite;
 atomic_int watched_releases;
@@ -46,6 +46,7 @@ DEFINE_OWN(executable)
 int suite_before(void **state)
 {
     (void)state;
+    alarm(TEST_SECONDS); /* A hang ends the program, with the test's name as its last line. */
     atomic_store(&watched_releases, 0);
     suite.stream = new_stream();
     return 0;
@@ -211,6 +212,51 @@ int int_at(ws_buffer *buffer, size_t index)
     assert_ok(ws_stream_synchronize(suite.stream));
     assert_ok(ws_buffer_read(buffer, index * sizeof value, &value, sizeof value));
     return value;
+}
+
+ws_node add_append(ws_graph *graph, ws_after after, ws_buffer *number, int digit)
+{
+    ws_node node;
+    assert_ok(
+        ws_graph_add_launch(graph, after, new_kernel("append"), APPEND(number, digit), &node));
+    return node;
+}
+
+ws_graph *new_chain(ws_buffer *number, const char *digits)
+{
+    ws_graph *graph = new_graph();
+    for (ws_node node = 0; digits[node]; node++)
+        add_append(graph, node ? AFTER(node - 1) : FIRST, number, digits[node] - '0');
+    return graph;
+}
+
+ws_node_info node_info(const ws_graph *graph, ws_node node)
+{
+    ws_node_info info = {.struct_size = sizeof info};
+    assert_ok(ws_graph_get_node(graph, node, &info));
+    return info;
+}
+
+ws_graph_stats graph_stats(const ws_graph *graph)
+{
+    ws_graph_stats stats = {.struct_size = sizeof stats};
+    assert_ok(ws_graph_get_stats(graph, &stats));
+    return stats;
+}
+
+const char *dot_of(const ws_graph *graph)
+{
+    static char text[1 << 16];
+    size_t length = 0;
+    assert_ok(ws_graph_to_dot(graph, text, sizeof text, &length));
+    assert_int_equal(length, strlen(text));
+    return text;
+}
+
+void pause_for_a_while(void *unused)
+{
+    (void)unused;
+    sleep_milliseconds(20);
 }
 
 void replay(ws_executable *executable)

@@ -3,6 +3,7 @@
 #define WS_TESTS_CONFORMANCE_SUITE_H
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "support/support.h"
 
@@ -70,6 +71,19 @@ ws_executable *own_executable(ws_executable *executable);
 /* Synchronises the test's stream, and reads one int. */
 int int_at(ws_buffer *buffer, size_t index);
 
+ws_node add_append(ws_graph *graph, ws_after after, ws_buffer *number, int digit);
+
+/* A graph that appends these digits, one launch after another. */
+ws_graph *new_chain(ws_buffer *number, const char *digits);
+
+ws_node_info node_info(const ws_graph *graph, ws_node node);
+ws_graph_stats graph_stats(const ws_graph *graph);
+
+/* Valid until the next call. */
+const char *dot_of(const ws_graph *graph);
+
+#define assert_has(text, part) assert_that(strstr(text, part), "no %s in:\n%s", part, text)
+
 /* Replays on the test's stream. */
 void replay(ws_executable *executable);
 
@@ -89,6 +103,9 @@ void await_count(const atomic_int *counter, int value);
 /* A host function that adds one to an atomic_int. */
 void count_call(void *counter);
 
+/* A host function that takes 20 ms. */
+void pause_for_a_while(void *unused);
+
 void sleep_milliseconds(int milliseconds);
 
 /* Runs a function on a thread of its own, and waits for it. */
@@ -105,6 +122,10 @@ int run_event_tests(void);
 int run_lifetime_tests(void);
 int run_graph_tests(void);
 int run_capture_tests(void);
+int run_inspection_tests(void);
+int run_update_tests(void);
+int run_executable_cache_tests(void);
+int run_cublas_tests(void);
 int run_function_tests(void);
 int run_gpu_tests(void);
 int run_native_tests(void);

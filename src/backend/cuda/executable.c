@@ -136,21 +136,22 @@ static const char *refusal_text(CUgraphExecUpdateResult result)
     }
 }
 
-static ws_status update_from(ws_cuda_executable *self, const ws_cuda_graph *graph, size_t count)
+static ws_status update_from(ws_cuda_executable *self, const ws_cuda_graph *graph, size_t count,
+                             uint32_t *node)
 {
     CUgraphExecUpdateResultInfo info = {0};
     CUresult result = ws_cuda.GraphExecUpdate(self->handle, graph->handle, &info);
     if (result != CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
         return ws_cuda_check(result, "cuGraphExecUpdate");
 
-    for (size_t node = 0; node < count; node++)
-        if (graph->nodes[node] == info.errorNode)
-            return ws_fail(WS_UNSUPPORTED, "node %zu: %s", node, refusal_text(info.result));
-    return ws_fail(WS_UNSUPPORTED, "a node: %s", refusal_text(info.result));
+    for (uint32_t index = 0; index < count; index++)
+        if (graph->nodes[index] == info.errorNode)
+            *node = index;
+    return ws_fail(WS_UNSUPPORTED, "%s", refusal_text(info.result));
 }
 
 static ws_status update(ws_cuda_device *device, ws_cuda_executable *self, const ws_dag *current,
-                        const ws_dag *next)
+                        const ws_dag *next, uint32_t *node)
 {
     changes found = find_changes(current, next);
     if (found.count == 0)
@@ -165,19 +166,20 @@ static ws_status update(ws_cuda_device *device, ws_cuda_executable *self, const 
     ws_cuda_graph graph;
     ws_status status = ws_cuda_build_graph(device, next, self->plain, &graph);
     if (status == WS_OK)
-        status = update_from(self, &graph, next->nodes.count);
+        status = update_from(self, &graph, next->nodes.count, node);
     ws_cuda_free_graph(&graph);
     if (status == WS_OK && found.drops_function)
         ws_cuda_free_graph(&self->source);
     return status;
 }
 
-ws_status ws_cuda_update(void *device, void *executable, const ws_dag *current, const ws_dag *next)
+ws_status ws_cuda_update(void *device, void *executable, const ws_dag *current, const ws_dag *next,
+                         uint32_t *node)
 {
     ws_cuda_scope scope;
     WS_TRY(ws_cuda_enter(device, &scope));
     ws_cuda_range_begin("warmstart: update");
-    ws_status status = update(device, executable, current, next);
+    ws_status status = update(device, executable, current, next, node);
     ws_cuda_range_end();
     return ws_cuda_leave(&scope, status);
 }

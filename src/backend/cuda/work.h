@@ -85,7 +85,8 @@ typedef struct ws_cuda_executable {
 
 ws_status ws_cuda_instantiate(void *device, const ws_dag *dag, ws_backend_object *executable);
 void ws_cuda_destroy_executable(void *device, void *executable);
-ws_status ws_cuda_update(void *device, void *executable, const ws_dag *current, const ws_dag *next);
+ws_status ws_cuda_update(void *device, void *executable, const ws_dag *current, const ws_dag *next,
+                         uint32_t *node);
 
 ws_status ws_cuda_begin_capture(void *device, void *stream, ws_capture_mode mode);
 ws_status ws_cuda_identify_capture(void *device, void *stream, uint64_t *id);
