@@ -77,7 +77,8 @@ static token token_after(token previous)
 
 static bool is(token word, const char *text)
 {
-    return (size_t)word.length == strlen(text) && strncmp(word.start, text, strlen(text)) == 0;
+    return text && (size_t)word.length == strlen(text) &&
+           strncmp(word.start, text, strlen(text)) == 0;
 }
 
 /* A name before "(", that is not an attribute such as __launch_bounds__ or @workgroup_size. */

@@ -29,8 +29,11 @@ int main(void)
     check(ws_stream_create(device, NULL, &stream));
 
     ws_arg args[] = {ws_arg_write(buffer), ws_arg_i32(COUNT)};
-    ws_launch launch = {
-        .struct_size = sizeof launch, .grid = {1}, .block = {COUNT}, .args = args, .arg_count = 2};
+    ws_launch launch = {.struct_size = sizeof launch,
+                        .grid = {.x = 1},
+                        .block = {.x = COUNT},
+                        .args = args,
+                        .arg_count = 2};
     check(ws_stream_launch(stream, kernel, &launch));
     check(ws_stream_download(stream, buffer, 0, degrees, sizeof degrees));
     check(ws_stream_synchronize(stream));

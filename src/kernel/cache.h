@@ -32,9 +32,9 @@ struct ws_kernel_cache {
     ws_link by_use; /* Every entry, the least recently used first. */
     uint64_t next_expiry;
 
-    /* What a lookup by variant reads. The map changes under all the lanes' locks. */
-    _Alignas(WS_LANE_BYTES) ws_map by_variant;
-    _Atomic uint64_t use_clock; /* Even. It advances at each use but one by variant. */
+    /* What a lookup by variant uses. The map changes under all the lanes' locks. */
+    ws_map by_variant;
+    _Atomic uint64_t use_clock; /* Even. Each use advances it, except a lookup by variant. */
     ws_lane_lookups lookups[WS_LANES];
 };
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/array.h"
+#include "base/memory.h"
 
 #define BLANKS " \t\f\v"
 #define TEST_PREFIX "__has_"
@@ -18,11 +18,11 @@ typedef struct scan {
     void *context;
 } scan;
 
-/* Joins continued lines, ends each line with one line feed, and leaves no NUL inside. */
-static ws_status splice(const char *text, size_t size, ws_text *spliced)
+/* Joins continued lines, turns each line ending into a line feed, and leaves no NUL inside. */
+static char *splice(const char *text, size_t size)
 {
-    WS_TRY(ws_array_reserve(spliced, size + 1));
-    for (size_t at = 0; at < size; at++) {
+    char *spliced = ws_allocate(size + 1, 1);
+    for (size_t at = 0, count = 0; spliced && at < size; at++) {
         size_t next = at + 1;
         while (text[at] == '\\' && next < size && (text[next] == ' ' || text[next] == '\t'))
             next++;
@@ -30,11 +30,11 @@ static ws_status splice(const char *text, size_t size, ws_text *spliced)
         if (text[at] == '\\' && next < size && (text[next] == '\n' || text[next] == '\r'))
             at = next + (text[next] == '\r' && next + 1 < size && text[next + 1] == '\n');
         else if (text[at] == '\r' || text[at] == '\0')
-            spliced->items[spliced->count++] = text[at] ? '\n' : ' ';
+            spliced[count++] = text[at] ? '\n' : ' ';
         else
-            spliced->items[spliced->count++] = text[at];
+            spliced[count++] = text[at];
     }
-    return ws_text_append(spliced, NULL, 0);
+    return spliced;
 }
 
 static bool is_letter(char character)
@@ -136,11 +136,11 @@ static ws_status consider(scan *text, const char *word)
 ws_status ws_scan_directives(const char *text, size_t size, ws_directive_visitor visit,
                              void *context)
 {
-    ws_text spliced = {0};
-    ws_status status = splice(text, size, &spliced);
-    scan state = {spliced.items, spliced.items, visit, context};
-    for (const char *at = spliced.items; status == WS_OK && (at = strstr(at, "include")); at++)
+    char *spliced = splice(text, size);
+    ws_status status = spliced ? WS_OK : WS_NO_MEMORY;
+    scan state = {spliced, spliced, visit, context};
+    for (const char *at = spliced; status == WS_OK && (at = strstr(at, "include")); at++)
         status = consider(&state, at);
-    ws_text_free(&spliced);
+    ws_free(spliced);
     return status;
 }

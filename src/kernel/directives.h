@@ -6,7 +6,7 @@
 #ifndef WS_KERNEL_DIRECTIVES_H
 #define WS_KERNEL_DIRECTIVES_H
 
-#include "base/text.h"
+#include "base/status.h"
 
 typedef struct ws_directive {
     const char *name; /* NULL if a macro supplies it. */

@@ -186,15 +186,6 @@ static ws_status read_and_scan(walk *state, size_t index)
     return status;
 }
 
-static const char *value_of_any(const ws_kernel_source *source, size_t *at,
-                                const char *const *flags)
-{
-    const char *value = NULL;
-    for (; *flags && !value; flags++)
-        value = ws_option_value(source, at, *flags);
-    return value;
-}
-
 static ws_status scan_options(walk *state)
 {
     static const char *const folder_flags[] = {"-isystem", "-iquote", "-idirafter", NULL};
@@ -203,15 +194,15 @@ static ws_status scan_options(walk *state)
     const ws_kernel_source *source = state->source;
 
     for (size_t at = 0; at < source->option_count; at++) {
-        const char *path = value_of_any(source, &at, folder_flags);
+        const char *path = ws_option_value(source, &at, folder_flags);
         if (path)
             WS_TRY(ws_array_push(&state->option_folders, path));
-        else if (value_of_any(source, &at, opaque_flags))
+        else if (ws_option_value(source, &at, opaque_flags))
             state->snapshot->is_partial = true;
     }
 
     for (size_t at = 0; at < source->option_count; at++) {
-        ws_directive directive = {value_of_any(source, &at, header_flags), .is_quoted = true};
+        ws_directive directive = {ws_option_value(source, &at, header_flags), .is_quoted = true};
         const char *word = source->options[at];
         WS_TRY(scan(state, "", false, word, strlen(word)));
         if (directive.name)

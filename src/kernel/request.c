@@ -118,7 +118,7 @@ static ws_status trim_text(ws_kernel_source *source)
     return WS_OK;
 }
 
-const char *ws_option_value(const ws_kernel_source *source, size_t *at, const char *flag)
+static const char *value_of(const ws_kernel_source *source, size_t *at, const char *flag)
 {
     const char *word = source->options[*at];
     if (strncmp(word, flag, strlen(flag)) != 0)
@@ -131,8 +131,21 @@ const char *ws_option_value(const ws_kernel_source *source, size_t *at, const ch
     return *value ? value : NULL;
 }
 
+const char *ws_option_value(const ws_kernel_source *source, size_t *at, const char *const *flags)
+{
+    for (size_t last = *at; *flags; flags++, last = *at) {
+        const char *value = value_of(source, &last, *flags);
+        if (value) {
+            *at = last;
+            return value;
+        }
+    }
+    return NULL;
+}
+
 static ws_status take_folders_from_options(ws_request *request)
 {
+    static const char *const flags[] = {"-I", "--include-path", NULL};
     ws_kernel_source *source = &request->source;
     if (!source->option_count)
         return WS_OK;
@@ -147,8 +160,7 @@ static ws_status take_folders_from_options(ws_request *request)
     const char **options = folders + room;
     size_t kept = 0;
     for (size_t at = 0; at < source->option_count; at++) {
-        const char *folder = ws_option_value(source, &at, "-I");
-        folder = folder ? folder : ws_option_value(source, &at, "--include-path");
+        const char *folder = ws_option_value(source, &at, flags);
         if (folder)
             folders[source->include_dir_count++] = folder;
         else

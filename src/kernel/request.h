@@ -41,8 +41,8 @@ ws_status ws_request_detach(ws_request *request);
 
 void ws_request_free(ws_request *request);
 
-/* If `options[*at]` is `flag` with a value, joined or in the next word, gives that value and leaves
- * `*at` on the last word used. */
-const char *ws_option_value(const ws_kernel_source *source, size_t *at, const char *flag);
+/* If `options[*at]` is one of `flags`, which end with NULL, and has a value joined to it or in the
+ * next word, gives that value and leaves `*at` on the last word used. */
+const char *ws_option_value(const ws_kernel_source *source, size_t *at, const char *const *flags);
 
 #endif

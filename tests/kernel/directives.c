@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "kernel/directives.h"
 #include "kernel/rig.h"
 

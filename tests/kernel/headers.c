@@ -116,6 +116,24 @@ static void a_header_that_a_macro_names_counts(void **state)
     assert_gives(33, "header chosen.h changed");
 }
 
+static void nested_headers_in_memory_are_cached(void **state)
+{
+    (void)state;
+    begin("#include \"outer.h\"\n#include <part/inner.h>" PUT);
+    const ws_header headers[] = {
+        {"outer.h", "#pragma once\n#include <part/inner.h>\n#define VALUE (BASE + 1)\n"},
+        {"part/inner.h", "#pragma once\n#include <stdint.h>\n#include <base.h>\n"},
+        {"base.h", "#pragma once\n#if !defined(BASE)\n#define BASE 130\n#endif\n"},
+    };
+    source.headers = headers;
+    source.header_count = COUNT_OF(headers);
+    assert_gives(131, "not cached yet");
+    assert_gives(131, NULL);
+    assert_int_equal(rig_stats(cache).disk_writes, 1);
+    assert_int_equal(rig_stats(cache).compiles, 1);
+    assert_int_equal(rig_warnings, 0);
+}
+
 static void a_header_beside_its_includer_hides_the_others(void **state)
 {
     (void)state;
@@ -262,6 +280,7 @@ static const struct CMUnitTest common[] = {
     header_test(an_edit_that_keeps_size_and_time_compiles_again),
     header_test(only_headers_that_are_read_count),
     header_test(a_header_that_a_macro_names_counts),
+    header_test(nested_headers_in_memory_are_cached),
 };
 
 static int run_common(void)

@@ -118,7 +118,8 @@ static void wrong_launch_arguments_are_named(void **state)
     assert_ok(ws_stream_create(rig_device, NULL, &stream));
 
     ws_arg args[] = {ws_arg_i32(1), ws_arg_i32(2)};
-    ws_launch launch = {.struct_size = sizeof launch, .grid = {1}, .args = args, .arg_count = 2};
+    ws_launch launch = {
+        .struct_size = sizeof launch, .grid = {.x = 1}, .args = args, .arg_count = 2};
     assert_fails(ws_stream_launch(stream, kernel, &launch), WS_INVALID, "argument");
     launch.arg_count = 1;
     assert_fails(ws_stream_launch(stream, kernel, &launch), WS_INVALID, "8");

@@ -309,7 +309,8 @@ static void a_graph_replays_after_its_kernel_left_the_cache(void **state)
     assert_ok(ws_buffer_create(rig_device, sizeof(int), NULL, &out));
     assert_ok(ws_stream_create(rig_device, NULL, &stream));
     ws_arg arg = ws_arg_write(out);
-    ws_launch launch = {.struct_size = sizeof launch, .grid = {1}, .args = &arg, .arg_count = 1};
+    ws_launch launch = {
+        .struct_size = sizeof launch, .grid = {.x = 1}, .args = &arg, .arg_count = 1};
 
     /* Within the capture, one kernel loses its last handle, one is unloaded and one is loaded. */
     assert_ok(ws_stream_begin_capture(stream, WS_CAPTURE_GLOBAL));
@@ -399,7 +400,8 @@ static void pending_work_outlives_the_device_and_its_cache(void **state)
     assert_ok(ws_stream_create(rig_device, NULL, &stream));
 
     ws_arg arg = ws_arg_write(out);
-    ws_launch launch = {.struct_size = sizeof launch, .grid = {1}, .args = &arg, .arg_count = 1};
+    ws_launch launch = {
+        .struct_size = sizeof launch, .grid = {.x = 1}, .args = &arg, .arg_count = 1};
     assert_ok(ws_stream_call(stream, pause_briefly, NULL));
     assert_ok(ws_stream_launch(stream, kernel, &launch));
     ws_kernel_release(kernel);

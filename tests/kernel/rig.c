@@ -130,7 +130,8 @@ int rig_run(ws_kernel *kernel)
     assert_ok(ws_stream_create(ws_kernel_device(kernel), NULL, &stream));
 
     ws_arg arg = ws_arg_write(out);
-    ws_launch launch = {.struct_size = sizeof launch, .grid = {1}, .args = &arg, .arg_count = 1};
+    ws_launch launch = {
+        .struct_size = sizeof launch, .grid = {.x = 1}, .args = &arg, .arg_count = 1};
     assert_ok(ws_stream_launch(stream, kernel, &launch));
     assert_ok(ws_stream_synchronize(stream));
     assert_ok(ws_buffer_read(out, 0, &value, sizeof value));

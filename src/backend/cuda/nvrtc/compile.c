@@ -252,14 +252,21 @@ static const char *name_in_toolkit(const ws_toolkit *toolkit, const char *path)
     return NULL;
 }
 
+/* The listing spells a header in memory by its name. A file found below a folder can have that same
+ * path, and is then tracked to be safe. */
+static bool is_in_memory(const compilation *work, const char *path)
+{
+    if (has_header(work, path))
+        return !strchr(path, '/') || access(path, F_OK) != 0;
+    return starts_with(path, "__nv_") && access(path, F_OK) != 0;
+}
+
 static void note_header(const compilation *work, const char *path, ws_compile_result *result)
 {
     const char *own = name_in_toolkit(work->nvrtc->toolkit, path);
-    bool in_memory =
-        (starts_with(path, "__nv_") || has_header(work, path)) && access(path, F_OK) != 0;
     if (own)
         ws_text_append(&result->own_included, own, strlen(own) + 1);
-    else if (!in_memory)
+    else if (!is_in_memory(work, path))
         ws_text_append(&result->included, path, strlen(path) + 1);
 }
 
