@@ -2,10 +2,11 @@ add_executable(warmstart_bench
     cell.c
     circuits.c
     kernel_cache.c
+    launch.c
     main.c
     peers.c
     timing.c)
-target_link_libraries(warmstart_bench PRIVATE cli_common)
+target_link_libraries(warmstart_bench PRIVATE cli_common ${CMAKE_DL_LIBS})
 set_target_properties(warmstart_bench PROPERTIES
     OUTPUT_NAME warmstart-bench
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

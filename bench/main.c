@@ -10,6 +10,7 @@ static const char PROGRAM[] = "warmstart-bench";
 static const bench_suite *const SUITES[] = {
     &BENCH_CIRCUITS,
     &BENCH_KERNEL_CACHE,
+    &BENCH_LAUNCH,
 };
 
 const cli_option BENCH_DEVICE = {"--device", "NAME", "such as cpu or cuda:1; default: the fastest",
