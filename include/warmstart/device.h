@@ -84,8 +84,8 @@ WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *inf
 /* CUDA: the CUcontext. CPU: NULL. */
 WS_API void *ws_device_native(const ws_device *device);
 
-/* Blocks until the work queued so far on all of the device's streams has finished. It breaks no
- * capture, and passes over a stream that another library is capturing. */
+/* Blocks until the work queued so far on all of the device's streams has finished. It passes over a
+ * stream that another library is capturing, and leaves captures on the device's streams intact. */
 WS_API ws_status ws_device_synchronize(ws_device *device);
 
 /* Frees what the library holds on the device but does not need: idle cached kernels and pooled

@@ -89,8 +89,9 @@ typedef enum ws_capture_mode {
 
 /* From now on, work queued on the stream is recorded and does not run. A stream that waits for an
  * event recorded in the capture joins it, and must be waited for in turn before the end. A wait
- * for any other event becomes a node. On CUDA, other libraries' work on the native stream is
- * recorded too; the memory that it uses must outlive the graph and its executables. */
+ * for any other event becomes a node, unless its native handle is in use, when the driver's rule
+ * holds. On CUDA, other libraries' work on the native stream is recorded too; the memory that it
+ * uses must outlive the graph and its executables. */
 WS_API ws_status ws_stream_begin_capture(ws_stream *stream, ws_capture_mode mode);
 
 /* Ends the capture; unless it is relaxed, on the thread that began it. Querying or synchronising a

@@ -2,7 +2,8 @@
 
 #include "device/collector.h"
 
-enum { MAX_SPARES = 16 };
+/* Enough for a program that wraps and releases a stream at every step between two sweeps. */
+enum { MAX_SPARES = 256 };
 
 typedef enum batch_state { FENCED, STRANDED, ENDED } batch_state;
 
@@ -31,6 +32,12 @@ static void destroy_batch(ws_device *device, batch *self)
     ws_free(self);
 }
 
+static void add_spare(ws_device *device, batch *self)
+{
+    ws_list_append(&device->spare_batches, &self->link);
+    device->spare_count++;
+}
+
 static ws_status ensure_spare(ws_device *device)
 {
     if (!ws_list_is_empty(&device->spare_batches))
@@ -47,7 +54,7 @@ static ws_status ensure_spare(ws_device *device)
         return status;
     }
     self->fence = fence.self;
-    ws_list_append(&device->spare_batches, &self->link);
+    add_spare(device, self);
     return WS_OK;
 }
 
@@ -88,6 +95,7 @@ ws_status ws_batch_fence(ws_device *device, void *stream, ws_object_array *held)
     WS_TRY(check_not_capturing(device, stream));
 
     ws_list_remove(&self->link);
+    device->spare_count--;
     enlist(device, self, FENCED, held);
     return WS_OK;
 }
@@ -114,11 +122,8 @@ static void retire(ws_device *device, batch *self)
     self->held.count = 0;
 
     pthread_mutex_lock(&device->lock);
-    size_t spares = 0;
-    for (ws_link *at = device->spare_batches.next; at != &device->spare_batches; at = at->next)
-        spares++;
-    if (self->fence && spares < MAX_SPARES)
-        ws_list_append(&device->spare_batches, &self->link);
+    if (self->fence && device->spare_count < MAX_SPARES)
+        add_spare(device, self);
     else
         destroy_batch(device, self);
     pthread_mutex_unlock(&device->lock);
@@ -218,5 +223,4 @@ void ws_batches_destroy_spares(ws_device *device)
         at = at->next;
         destroy_batch(device, self);
     }
-    ws_list_init(&device->spare_batches);
 }

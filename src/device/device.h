@@ -34,8 +34,9 @@ struct ws_device {
     size_t handles;
     ws_object *attachments[WS_ATTACHMENT_COUNT];
     ws_link queues;
-    ws_link batches;           /* Objects that wait for a fence, oldest first. */
-    ws_link spare_batches;     /* Empty ones, kept for their events. */
+    ws_link batches;       /* Objects that wait for a fence, oldest first. */
+    ws_link spare_batches; /* Empty ones, kept for their events. */
+    size_t spare_count;
     atomic_size_t batch_count; /* Falls only when a batch's objects have been released. */
     ws_link captures;          /* Those in progress that this library began. */
     ws_link named_graphs;

@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
-# Each block of C in README.md is a whole program that compiles cleanly and succeeds.
+# Each block of C in these pages is a whole program that compiles cleanly and succeeds.
 source tests/project/common.sh
 
 awk -v folder="$scratch" '
-    /^```c$/ { file = folder "/line_" NR ".c"; next }
+    /^```c$/ { page = FILENAME; gsub("/", "_", page); file = folder "/" page "_" FNR ".c"; next }
     /^```/   { file = "" }
-    file     { print > file }' README.md
+    file     { print > file }' README.md docs/graphs.md
 
 shopt -s nullglob
 examples=("$scratch"/*.c)
-((${#examples[@]} > 0)) || fail "README.md has no example in C"
+[[ ${examples[*]} == *README* ]] || fail "README.md has no example in C"
 
 for example in "${examples[@]}"; do
-    echo "README.md, $(basename "$example" .c):"
+    echo "$(basename "$example" .c):"
     "$cc" -std=c11 "${strict[@]}" -Iinclude "$example" -L"$build" -lwarmstart -lm \
         -Wl,-rpath,"$build" -o "$scratch/example"
     "$scratch/example"
