@@ -8,6 +8,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 ws_lane ws_lanes[WS_LANES];
 atomic_bool ws_lanes_wanted;
+_Thread_local unsigned ws_lane_number;
 
 static void before_fork(void)
 {
@@ -56,13 +57,11 @@ void ws_cache_wake(void)
     pthread_cond_broadcast(&changed);
 }
 
-unsigned ws_own_lane(void)
+unsigned ws_assign_lane(void)
 {
     static atomic_uint threads;
-    static _Thread_local unsigned number; /* From 1. */
-    if (!number)
-        number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) % WS_LANES + 1;
-    return number - 1;
+    ws_lane_number = atomic_fetch_add_explicit(&threads, 1, memory_order_relaxed) % WS_LANES + 1;
+    return ws_lane_number - 1;
 }
 
 void ws_lanes_lock(void)

@@ -32,7 +32,14 @@ typedef struct ws_lane {
 
 extern ws_lane ws_lanes[WS_LANES];
 
-unsigned ws_own_lane(void);
+extern _Thread_local unsigned ws_lane_number; /* From 1; 0 until the thread has a lane. */
+unsigned ws_assign_lane(void);
+
+static inline unsigned ws_own_lane(void)
+{
+    unsigned number = ws_lane_number;
+    return number ? number - 1 : ws_assign_lane();
+}
 
 static inline void ws_lane_lock(unsigned lane)
 {

@@ -243,17 +243,27 @@ ws_status ws_memory_add(ws_kernel_cache *cache, const ws_request *request, ws_ke
     return status;
 }
 
-static uint64_t hash_of_variant(const ws_variant *variant)
+static inline uint64_t hash_of_variant(const ws_variant *variant)
 {
     uint64_t name = variant->name ? ws_hash(variant->name, strlen(variant->name)) : 0;
     return ws_mix(name + ((uint64_t)variant->dtype << 32 | variant->size_hint)) + variant->flags;
 }
 
-static bool has_variant(const void *context, uint64_t value)
+static inline bool has_variant(const void *context, uint64_t value)
 {
     const ws_variant *a = context, *b = &entry_or_null(value)->variant;
     return a->dtype == b->dtype && a->size_hint == b->size_hint && a->flags == b->flags &&
            (a->name && b->name ? strcmp(a->name, b->name) == 0 : a->name == b->name);
+}
+
+/* The first entry with the hash is nearly always the one, and checking it here saves a call. */
+static inline entry *find_variant(const ws_kernel_cache *cache, uint64_t hash,
+                                  const ws_variant *variant)
+{
+    uint64_t value = ws_map_get(&cache->by_variant, hash);
+    if (value != WS_MAP_ABSENT && !has_variant(variant, value))
+        value = ws_map_find(&cache->by_variant, hash, has_variant, variant);
+    return entry_or_null(value);
 }
 
 /* This clock is a few milliseconds behind, and several times as quick to read. */
@@ -276,7 +286,7 @@ ws_kernel *ws_kernel_cache_get_variant(ws_kernel_cache *cache, const ws_variant 
     ws_kernel *kernel = NULL;
 
     ws_lane_enter(lane);
-    entry *item = entry_or_null(ws_map_find(&cache->by_variant, hash, has_variant, variant));
+    entry *item = find_variant(cache, hash, variant);
     if (item && !has_expired(item)) {
         uint64_t stamp = atomic_load_explicit(&cache->use_clock, memory_order_relaxed) + 1;
         if (atomic_load_explicit(&item->used, memory_order_relaxed) != stamp)
@@ -304,8 +314,7 @@ static ws_status replace_variant(ws_kernel_cache *cache, entry *previous, entry 
 static ws_status put_variant(ws_kernel_cache *cache, const ws_variant *variant, entry *item,
                              ws_link *dropped)
 {
-    entry *previous = entry_or_null(
-        ws_map_find(&cache->by_variant, hash_of_variant(variant), has_variant, variant));
+    entry *previous = find_variant(cache, hash_of_variant(variant), variant);
     if (item)
         WS_TRY(ws_kernel_spread(item->kernel));
 
