@@ -338,8 +338,10 @@ static ws_status walk_all(walk *state)
     for (size_t at = 0; at < state->queue.count; at++)
         WS_TRY(read_and_scan(state, state->queue.items[at]));
 
-    if (state->compiled)
+    if (state->compiled) {
         WS_TRY(cover_hidden_names(state));
+        WS_TRY(ws_snapshot_add_twins(state->snapshot));
+    }
     return state->hides_test && !state->visit ? cover_hidden_tests(state) : WS_OK;
 }
 

@@ -41,6 +41,10 @@ void ws_snapshot_free(ws_snapshot *snapshot);
 /* Gives the index of the path's sighting, and looks at the path if it has none yet. */
 ws_status ws_snapshot_look(ws_snapshot *snapshot, const char *path, size_t *index);
 
+/* After #pragma once, a compiler passes over a link to a header or a copy of it, and does not list
+ * that. An edit would end the likeness, so this takes each such file as read. */
+ws_status ws_snapshot_add_twins(ws_snapshot *snapshot);
+
 /* Adds the names of all the files in and below a folder. */
 ws_status ws_snapshot_add_names(ws_snapshot *snapshot, const char *folder);
 

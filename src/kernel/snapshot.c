@@ -1,6 +1,7 @@
 /* A snapshot's table of sightings, and the comparison of two. */
 #include <string.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "kernel/headers.h"
 
@@ -42,6 +43,8 @@ static ws_status add(ws_snapshot *snapshot, const char *path, ws_sighting sighti
 
 ws_status ws_snapshot_look(ws_snapshot *snapshot, const char *path, size_t *index)
 {
+    while (path[0] == '.' && path[1] == '/' && path[2] && path[2] != '/')
+        path += 2;
     *index = find(snapshot, path, false);
     if (*index != WS_MAP_ABSENT)
         return WS_OK;
@@ -64,6 +67,38 @@ ws_status ws_snapshot_add_names(ws_snapshot *snapshot, const char *folder)
         return WS_OK;
     }
     return status == WS_OK ? add(snapshot, folder, sighting) : status;
+}
+
+static bool has_read(const ws_snapshot *snapshot, off_t size, const ws_key *digest)
+{
+    for (size_t at = 0; at < snapshot->sightings.count; at++) {
+        const ws_sighting *read = &snapshot->sightings.items[at];
+        if (read->seen == WS_SEEN_CONTENT && read->facts.st_size == size &&
+            (!digest || ws_key_equal(read->digest, *digest)))
+            return true;
+    }
+    return false;
+}
+
+ws_status ws_snapshot_add_twins(ws_snapshot *snapshot)
+{
+    for (size_t at = 0; at < snapshot->sightings.count; at++) {
+        ws_sighting *file = &snapshot->sightings.items[at];
+        if (file->seen != WS_SEEN_FILE || !has_read(snapshot, file->facts.st_size, NULL))
+            continue;
+
+        ws_text content = {0};
+        ws_status status = ws_file_read(file->path, &content);
+        ws_key digest = ws_key_of(content.items, content.count);
+        ws_text_free(&content);
+        if (status == WS_NO_MEMORY)
+            return status;
+        if (status == WS_OK && has_read(snapshot, file->facts.st_size, &digest)) {
+            file->seen = WS_SEEN_CONTENT;
+            file->digest = digest;
+        }
+    }
+    return WS_OK;
 }
 
 static bool is_file(const ws_sighting *sighting)

@@ -14,9 +14,9 @@ kernel_test(kernel_headers headers.c)
 kernel_test(kernel_nvrtc INTERNAL nvrtc.c)
 kernel_test(kernel_directives INTERNAL directives.c)
 
-# The library's own system calls go through faults.c.
+# The library's own system calls and allocations go through faults.c.
 kernel_test(kernel_processes INTERNAL processes.c faults.c)
-foreach(call open mkdir rename pread write)
+foreach(call open mkdir rename pread write calloc realloc posix_memalign)
     target_link_options(test_kernel_processes PRIVATE -Wl,--wrap=${call})
 endforeach()
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +18,9 @@ DECLARE(mkdir);
 DECLARE(rename);
 DECLARE(pread);
 DECLARE(write);
+DECLARE(calloc);
+DECLARE(realloc);
+DECLARE(posix_memalign);
 
 fault_plan faults;
 
@@ -68,4 +72,24 @@ ssize_t __wrap_pread(int descriptor, void *data, size_t size, off_t offset)
 ssize_t __wrap_write(int descriptor, const void *data, size_t size)
 {
     return fails_on(descriptor, faults.write_error) ? -1 : __real_write(descriptor, data, size);
+}
+
+static bool runs_out(void)
+{
+    return faults.failing_allocation && --faults.failing_allocation == 0;
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return runs_out() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *memory, size_t size)
+{
+    return runs_out() ? NULL : __real_realloc(memory, size);
+}
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    return runs_out() ? ENOMEM : __real_posix_memalign(memory, alignment, size);
 }

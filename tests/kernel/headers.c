@@ -134,6 +134,19 @@ static void nested_headers_in_memory_are_cached(void **state)
     assert_int_equal(rig_warnings, 0);
 }
 
+static void a_header_that_pragma_once_passed_over_counts(void **state)
+{
+    (void)state;
+    begin("#include \"one.h\"\n#include \"twin.h\"\n#ifndef VALUE\n#define VALUE 141\n#endif" PUT);
+    rig_write("main/one.h", "#pragma once\n");
+    assert_int_equal(link("main/one.h", "main/twin.h"), 0);
+    assert_gives(141, "not cached yet");
+
+    unlink("main/twin.h");
+    rig_write("main/twin.h", "#define VALUE 142\n");
+    assert_gives(142, "header twin.h changed");
+}
+
 static void a_header_beside_its_includer_hides_the_others(void **state)
 {
     (void)state;
@@ -281,6 +294,7 @@ static const struct CMUnitTest common[] = {
     header_test(only_headers_that_are_read_count),
     header_test(a_header_that_a_macro_names_counts),
     header_test(nested_headers_in_memory_are_cached),
+    header_test(a_header_that_pragma_once_passed_over_counts),
 };
 
 static int run_common(void)

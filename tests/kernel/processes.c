@@ -37,7 +37,7 @@ static ws_status compile(const ws_compile_request *request, ws_compile_result *r
     if (during_compile)
         during_compile();
     result->lists_included = true;
-    ws_text_append(&result->included, "value.h", sizeof "value.h");
+    WS_TRY(ws_text_append(&result->included, "value.h", sizeof "value.h"));
     return ws_text_print(&result->symbol, "%s", request->source->entry);
 }
 
@@ -209,6 +209,45 @@ static void a_full_or_read_only_disk_costs_one_warning(void **state)
     }
 }
 
+static void a_failed_allocation_never_leaves_stale_code(void **state)
+{
+    (void)state;
+    int step = 0;
+    for (bool has_failed = true; has_failed; step++) {
+        assert_ok(ws_store_clear(ws_kernel_cache_store(cache), NULL));
+        rig_write("value.h", "one");
+        faults.failing_allocation = step + 1;
+        for (int round = 0; round < 2; round++)
+            assert_that(builds(0, "one") || strstr(ws_last_error(), "out of host memory"),
+                        "at allocation %d: %s", step + 1, ws_last_error());
+        has_failed = !faults.failing_allocation;
+        faults.failing_allocation = 0;
+
+        rig_write("value.h", "two");
+        assert_true(builds(0, "two"));
+    }
+    assert_true(step > 20);
+}
+
+/* A change here would strand every cache that has been shipped. */
+static void the_stored_form_of_a_kernel_is_frozen(void **state)
+{
+    (void)state;
+    static const char ending[] = "one\0kernel0\0\3"
+                                 "\x0a\x1c\x6d\x4c\xf4\x1e\xb4\x99\x91\x1f\xab\xa7\x32\x1f\xe1\xa0"
+                                 "value.h\0kernel kernel0 from source for sm_90";
+    enum { STORE_HEADER_BYTES = 64, RECORD_HEAD_BYTES = 176 };
+    assert_true(builds(0, "one"));
+
+    size_t size;
+    char *entry =
+        test_file_content("cache/store-1/be/be14132075ea14154d34bb6499f61100.blob", &size);
+    assert_int_equal(size, STORE_HEADER_BYTES + RECORD_HEAD_BYTES + sizeof ending - 1);
+    assert_memory_equal(entry + STORE_HEADER_BYTES, "warmcode\1\0\0\0\7\0\0\0\3", 17);
+    assert_memory_equal(entry + STORE_HEADER_BYTES + RECORD_HEAD_BYTES, ending, sizeof ending - 1);
+    free(entry);
+}
+
 static void another_build_of_the_compiler_is_a_miss(void **state)
 {
     (void)state;
@@ -338,6 +377,8 @@ int main(void)
         process_test(a_writer_can_be_killed_at_every_step),
         process_test(a_stopped_compiler_is_waited_for_only_so_long),
         process_test(a_full_or_read_only_disk_costs_one_warning),
+        process_test(a_failed_allocation_never_leaves_stale_code),
+        process_test(the_stored_form_of_a_kernel_is_frozen),
         process_test(another_build_of_the_compiler_is_a_miss),
         process_test(without_a_compiler_current_code_is_still_served),
         process_test(a_header_edited_during_the_compile_is_not_missed),

@@ -206,8 +206,9 @@ static ws_status explain_failure(const compilation *work, nvrtcResult outcome, w
     return ws_fail(WS_COMPILE_ERROR, "%s", log->items);
 }
 
-static ws_status run(compilation *work, ws_text *log)
+static ws_status run(compilation *work, ws_compile_result *result)
 {
+    ws_text *log = &result->log;
     for (;;) {
         nvrtcResult outcome = NVRTC_SUCCESS;
         WS_TRY(run_once(work, log, &outcome));
@@ -218,6 +219,7 @@ static ws_status run(compilation *work, ws_text *log)
         if (!missing || has_header(work, missing->name))
             return explain_failure(work, outcome, log);
         WS_TRY(add_header(work, *missing));
+        WS_TRY(ws_text_append(&result->own_included, missing->name, strlen(missing->name) + 1));
     }
 }
 
@@ -296,7 +298,7 @@ static ws_status compile_with(compilation *work, const char *target, ws_compile_
         WS_TRY(add_header(work, work->source->headers[at]));
     WS_TRY(add_header(work, (ws_header){WS_NVRTC_STANDARD_NAME, ws_nvrtc_standard_text}));
 
-    WS_TRY(run(work, &result->log));
+    WS_TRY(run(work, result));
     WS_TRY(fetch_code(work, result));
     return work->listing >= 0 ? read_listing(work, result) : WS_OK;
 }
