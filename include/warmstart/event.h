@@ -31,6 +31,9 @@ WS_API ws_status ws_event_query(ws_event *event);
 /* Blocks until the latest record has been reached. */
 WS_API ws_status ws_event_synchronize(ws_event *event);
 
+/* Blocks until ws_event_query has an answer; WS_TIMED_OUT after `timeout` nanoseconds. */
+WS_API ws_status ws_event_synchronize_for(ws_event *event, uint64_t timeout);
+
 /* Waits for both events, then gives the device's time between them. WS_INVALID unless both have
  * timing and have been recorded. */
 WS_API ws_status ws_event_elapsed(ws_event *start, ws_event *end, double *seconds);

@@ -32,6 +32,14 @@ typedef struct ws_stream_options {
 WS_API ws_status ws_stream_create(ws_device *device, const ws_stream_options *options,
                                   ws_stream **stream);
 
+/* Fills `streams` with `count` new streams, or after a failure, with NULL. */
+WS_API ws_status ws_stream_create_many(ws_device *device, const ws_stream_options *options,
+                                       size_t count, ws_stream **streams);
+
+/* A new handle to the device's one shared stream of this priority. The normal one is the default
+ * stream (CUDA: the legacy stream). One whose work has failed is replaced. */
+WS_API ws_status ws_stream_default(ws_device *device, ws_priority priority, ws_stream **stream);
+
 /* Uses a stream of the caller's (CUDA: a CUstream), which must outlive the handle. NULL is the
  * legacy stream; on the CPU, it is the device's default stream. */
 WS_API ws_status ws_stream_wrap(ws_device *device, void *native, ws_stream **stream);
@@ -81,11 +89,18 @@ WS_API ws_status ws_stream_record(ws_stream *stream, ws_event *event);
 /* Holds later work until the event's latest record, as of this call, has been reached. */
 WS_API ws_status ws_stream_wait(ws_stream *stream, ws_event *event);
 
+/* Holds later work until all that is now queued on `other` has finished: a record and a wait. */
+WS_API ws_status ws_stream_follow(ws_stream *stream, ws_stream *other);
+
 /* WS_OK if all queued work has finished, WS_NOT_READY if not, or the first failure. */
 WS_API ws_status ws_stream_query(ws_stream *stream);
 
 /* Blocks until the work queued so far has finished, and returns its first failure. */
 WS_API ws_status ws_stream_synchronize(ws_stream *stream);
+
+/* The same, but WS_TIMED_OUT after `timeout` nanoseconds. The work goes on. For a wait that can be
+ * cancelled, see future.h. */
+WS_API ws_status ws_stream_synchronize_for(ws_stream *stream, uint64_t timeout);
 
 #ifdef __cplusplus
 }

@@ -20,6 +20,7 @@
 #include <warmstart/event.h>
 #include <warmstart/executable.h>
 #include <warmstart/executable_cache.h>
+#include <warmstart/future.h>
 #include <warmstart/graph.h>
 #include <warmstart/graph_info.h>
 #include <warmstart/kernel.h>
@@ -29,6 +30,10 @@
 #include <warmstart/registry.h>
 #include <warmstart/store.h>
 #include <warmstart/stream.h>
+#include <warmstart/stream_group.h>
+#include <warmstart/stream_pool.h>
+#include <warmstart/stream_stats.h>
+#include <warmstart/task_graph.h>
 #include <warmstart/weights.h>
 
 #endif

@@ -52,6 +52,9 @@ typedef struct ws_device_table {
     /* Waits for all work, that of other libraries too; WS_NOT_READY if that would break a capture.
      * Needed only with a capture table. */
     ws_status (*synchronize)(void *device);
+    /* Optional: a plain call. Calls a function of the program's on a thread of the library's, set
+     * up so that it can use the vendor's API without breaking other threads' captures. */
+    void (*call)(void *device, void (*function)(void *context), void *context);
     /* Optional. Called around fork(), inside the core's locks. */
     void (*on_fork)(ws_fork_phase phase);
 } ws_device_table;

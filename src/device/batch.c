@@ -82,17 +82,22 @@ static ws_status check_not_capturing(ws_device *device, void *stream)
     return id || status == WS_INVALID ? WS_NOT_READY : status;
 }
 
-ws_status ws_batch_fence(ws_device *device, void *stream, ws_object_array *held)
+ws_status ws_fence_record(ws_device *device, void *stream, void *fence)
 {
     WS_TRY(check_not_capturing(device, stream));
-    WS_TRY(ensure_spare(device));
-    batch *self = WS_CONTAINER(device->spare_batches.next, batch, link);
 
     /* Another thread may begin a capture at any moment. A record does that no harm, but is then no
      * fence, and a query of it would break the capture. Hence the second look. */
-    ws_command record = {.kind = WS_COMMAND_RECORD, .event = {.event = self->fence}};
+    ws_command record = {.kind = WS_COMMAND_RECORD, .event = {.event = fence}};
     WS_TRY(device->backend->streams.submit(device->self, stream, &record));
-    WS_TRY(check_not_capturing(device, stream));
+    return check_not_capturing(device, stream);
+}
+
+ws_status ws_batch_fence(ws_device *device, void *stream, ws_object_array *held)
+{
+    WS_TRY(ensure_spare(device));
+    batch *self = WS_CONTAINER(device->spare_batches.next, batch, link);
+    WS_TRY(ws_fence_record(device, stream, self->fence));
 
     ws_list_remove(&self->link);
     device->spare_count--;

@@ -24,6 +24,10 @@ static inline void ws_unhold(ws_object *object)
 /* Whether queued work alone keeps one of these alive. */
 bool ws_has_orphan(const ws_object_array *held);
 
+/* Records a back end's event so that querying it can break no capture. WS_NOT_READY if the stream
+ * is in a native capture; the event must then not be queried. */
+ws_status ws_fence_record(ws_device *device, void *stream, void *fence);
+
 /* Records a fence on the stream and moves `held` behind it. Call it with the device's lock.
  * WS_NOT_READY if the stream is in a native capture. A failure leaves `held` alone. */
 ws_status ws_batch_fence(ws_device *device, void *stream, ws_object_array *held);

@@ -17,6 +17,16 @@ typedef enum ws_attachment {
     WS_ATTACHMENT_COUNT
 } ws_attachment;
 
+/* For the statistics of the device's streams. */
+typedef struct ws_stream_counters {
+    atomic_uint_fast64_t created;
+    atomic_uint_fast64_t event_waits;
+    atomic_uint_fast64_t timeouts;
+    atomic_uint_fast64_t callbacks_run;
+    atomic_uint_fast64_t callbacks_pending;
+    atomic_uint_fast64_t leases_waiting;
+} ws_stream_counters;
+
 struct ws_device {
     ws_object object;
     const ws_backend_table *backend;
@@ -25,6 +35,7 @@ struct ws_device {
     ws_device_info info;
     bool wrapped;
     ws_link link; /* Among the open devices. */
+    ws_stream_counters stream_counters;
 
     pthread_mutex_t hooks_lock; /* Recursive. */
     ws_link hooks;
@@ -40,6 +51,7 @@ struct ws_device {
     atomic_size_t batch_count; /* Falls only when a batch's objects have been released. */
     ws_link captures;          /* Those in progress that this library began. */
     ws_link named_graphs;
+    ws_link stream_groups;
 };
 
 /* Gives a new reference to the attachment, which `create` makes if there is none. Threads that race

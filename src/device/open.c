@@ -159,6 +159,7 @@ static ws_status add_device(const ws_backend_table *table, ws_backend_object ope
     ws_list_init(&device->spare_batches);
     ws_list_init(&device->captures);
     ws_list_init(&device->named_graphs);
+    ws_list_init(&device->stream_groups);
     ws_list_append(&registry.devices, &device->link);
 
     /* Exit handlers run in reverse, so this one precedes those of the driver just started. */

@@ -146,6 +146,7 @@ static void release_ended(ws_queue *queue, uint64_t ended, bool failed)
         if (queue->submitted == ended) {
             /* After a failure, a fence is what tells ws_device_synchronize. */
             queue->covered = failed ? queue->covered : ended;
+            queue->succeeded = failed ? queue->succeeded : ended;
             while (count < HANDFUL && queue->held.count)
                 objects[count++] = take(queue, queue->held.count - 1);
         }

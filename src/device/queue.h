@@ -19,7 +19,8 @@ typedef struct ws_queue {
     ws_object_array held;
     ws_map positions; /* Tells whether an object is in `held`. */
     uint64_t submitted;
-    uint64_t covered; /* How many submits have ended, or are behind a fence. */
+    uint64_t covered;   /* How many submits have ended, or are behind a fence. */
+    uint64_t succeeded; /* How many are known to have ended well. */
 } ws_queue;
 
 /* Takes over `stream`. The caller keeps the device alive until the queue is closed. */

@@ -78,6 +78,16 @@ ws_status ws_capture_ask(ws_stream *stream, uint64_t *id)
     return WS_OK;
 }
 
+bool ws_capture_involves(ws_stream *stream)
+{
+    ws_device *device = stream->queue.device;
+    if (!is_native(device))
+        return find(device, stream->place.id) != NULL;
+
+    uint64_t id = 0;
+    return ws_capture_ask(stream, &id) == WS_INVALID || id;
+}
+
 bool ws_stream_is_capturing(ws_stream *stream)
 {
     uint64_t id = 0;
@@ -222,8 +232,7 @@ ws_status ws_capture_join(ws_stream *stream, uint64_t id, const ws_command *wait
     if (!atomic_load(&event->shared))
         return ws_fail(WS_INVALID, "the event was last recorded in a capture that has ended");
 
-    if (!stream->queue.stream.is_default)
-        atomic_store(&stream->may_capture, true);
+    ws_stream_expose(stream);
     return id ? submit_natively(stream, wait) : ws_queue_submit(&stream->queue, wait);
 }
 

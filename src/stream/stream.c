@@ -1,13 +1,14 @@
 #include "stream/stream.h"
 
+#include "base/clock.h"
 #include "base/sized.h"
 #include "device/buffer.h"
 #include "stream/capture.h"
+#include "stream/pool.h"
 #include "stream/prepare.h"
 
-static void destroy_stream(ws_object *object)
+void ws_stream_destroy(ws_stream *stream)
 {
-    ws_stream *stream = (ws_stream *)object;
     ws_device *device = stream->queue.device;
     ws_capture_abandon(stream);
     ws_queue_close(&stream->queue);
@@ -16,8 +17,23 @@ static void destroy_stream(ws_object *object)
     ws_object_release(device);
 }
 
-static ws_status adopt(ws_device *device, const ws_backend_stream *made, bool wrapped,
-                       ws_stream **adopted)
+static void on_last_release(ws_object *object)
+{
+    ws_stream *stream = (ws_stream *)object;
+    if (stream->pool)
+        ws_stream_pool_take_back(stream);
+    else
+        ws_stream_destroy(stream);
+}
+
+uint64_t ws_stream_next_serial(void)
+{
+    static atomic_uint_fast64_t last;
+    return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+}
+
+static ws_status adopt(ws_device *device, const ws_backend_stream *made, ws_priority priority,
+                       bool wrapped, ws_stream **adopted)
 {
     ws_stream *stream = ws_allocate(1, sizeof *stream);
     if (!stream) {
@@ -25,7 +41,11 @@ static ws_status adopt(ws_device *device, const ws_backend_stream *made, bool wr
         return WS_NO_MEMORY;
     }
 
-    ws_object_init(&stream->object, destroy_stream);
+    ws_object_init(&stream->object, on_last_release);
+    stream->priority = priority;
+    stream->created = ws_now();
+    stream->serial = ws_stream_next_serial();
+    atomic_fetch_add(&device->stream_counters.created, 1);
     atomic_init(&stream->may_capture, wrapped && !made->is_default);
     ws_queue_open(&stream->queue, ws_object_retain(device), made);
     *adopted = stream;
@@ -40,12 +60,31 @@ ws_status ws_stream_create(ws_device *device, const ws_stream_options *options, 
 
     ws_stream_options chosen;
     WS_TRY(ws_sized_read(&chosen, options));
-    if (chosen.priority < WS_PRIORITY_LOW || chosen.priority > WS_PRIORITY_HIGH)
-        return ws_fail(WS_INVALID, "%d is not a priority", (int)chosen.priority);
+    WS_TRY(ws_priority_check(chosen.priority));
 
     ws_backend_stream made = {0};
     WS_TRY(device->backend->streams.create(device->self, &chosen, &made));
-    return adopt(device, &made, false, stream);
+    return adopt(device, &made, chosen.priority, false, stream);
+}
+
+ws_status ws_stream_create_many(ws_device *device, const ws_stream_options *options, size_t count,
+                                ws_stream **streams)
+{
+    if (count)
+        WS_REQUIRE(streams);
+    for (size_t index = 0; index < count; index++)
+        streams[index] = NULL;
+    WS_REQUIRE(device);
+
+    ws_status status = WS_OK;
+    for (size_t index = 0; index < count && status == WS_OK; index++)
+        status = ws_stream_create(device, options, &streams[index]);
+
+    for (size_t index = 0; index < count && status != WS_OK; index++) {
+        ws_stream_release(streams[index]);
+        streams[index] = NULL;
+    }
+    return status;
 }
 
 ws_status ws_stream_wrap(ws_device *device, void *native, ws_stream **stream)
@@ -56,7 +95,8 @@ ws_status ws_stream_wrap(ws_device *device, void *native, ws_stream **stream)
 
     ws_backend_stream made = {0};
     WS_TRY(device->backend->streams.wrap(device->self, native, &made));
-    return adopt(device, &made, true, stream);
+    ws_priority priority = WS_MAX(WS_MIN(made.priority, WS_PRIORITY_HIGH), WS_PRIORITY_LOW);
+    return adopt(device, &made, priority, true, stream);
 }
 
 ws_stream *ws_stream_retain(ws_stream *stream)
@@ -74,13 +114,23 @@ ws_device *ws_stream_device(const ws_stream *stream)
     return stream ? stream->queue.device : NULL;
 }
 
+/* Whoever holds the device's lock and sees the flag clear may ask the driver about the stream. */
+void ws_stream_expose(ws_stream *stream)
+{
+    if (stream->queue.stream.is_default || atomic_load(&stream->may_capture))
+        return;
+
+    pthread_mutex_lock(&stream->queue.device->lock);
+    atomic_store(&stream->may_capture, true);
+    pthread_mutex_unlock(&stream->queue.device->lock);
+}
+
 void *ws_stream_native(const ws_stream *stream)
 {
     if (!stream || !stream->queue.stream.native)
         return NULL;
 
-    if (!stream->queue.stream.is_default)
-        atomic_store(&((ws_stream *)stream)->may_capture, true);
+    ws_stream_expose((ws_stream *)stream);
     return stream->queue.stream.native;
 }
 
@@ -191,9 +241,8 @@ ws_status ws_stream_record(ws_stream *stream, ws_event *event)
     return WS_OK;
 }
 
-ws_status ws_stream_wait(ws_stream *stream, ws_event *event)
+static ws_status submit_wait(ws_stream *stream, ws_event *event)
 {
-    WS_REQUIRE(stream);
     ws_command command;
     WS_TRY(ws_prepare_event(stream->queue.device, WS_COMMAND_WAIT, event, &command));
 
@@ -205,6 +254,30 @@ ws_status ws_stream_wait(ws_stream *stream, ws_event *event)
     command.event.external = capture != 0;
     return capture ? ws_capture_add(stream, capture, &command)
                    : ws_queue_submit(&stream->queue, &command);
+}
+
+ws_status ws_stream_wait(ws_stream *stream, ws_event *event)
+{
+    WS_REQUIRE(stream);
+    WS_TRY(submit_wait(stream, event));
+    atomic_fetch_add(&stream->event_waits, 1);
+    atomic_fetch_add(&stream->queue.device->stream_counters.event_waits, 1);
+    return WS_OK;
+}
+
+ws_status ws_stream_follow(ws_stream *stream, ws_stream *other)
+{
+    WS_REQUIRE(stream);
+    WS_REQUIRE(other);
+    WS_TRY(ws_device_check_same(stream->queue.device, other->queue.device, "the other stream"));
+
+    ws_event *event;
+    WS_TRY(ws_event_create(stream->queue.device, NULL, &event));
+    ws_status status = ws_stream_record(other, event);
+    if (status == WS_OK)
+        status = ws_stream_wait(stream, event);
+    ws_event_release(event);
+    return status;
 }
 
 static ws_status finish(ws_stream *stream, bool wait, const char *caller)

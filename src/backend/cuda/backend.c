@@ -16,6 +16,7 @@ const ws_backend_table ws_cuda_backend = {
                 .close = ws_cuda_close_device,
                 .trim = ws_cuda_trim,
                 .synchronize = ws_cuda_synchronize_device,
+                .call = ws_cuda_call,
                 .on_fork = ws_cuda_on_fork},
     .memory = {.allocate = ws_cuda_allocate,
                .free = ws_cuda_free,

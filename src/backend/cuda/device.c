@@ -10,6 +10,15 @@ ws_status ws_cuda_enter(const ws_cuda_device *device, ws_cuda_scope *scope)
     return WS_OK;
 }
 
+void ws_cuda_call(void *device, void (*function)(void *context), void *context)
+{
+    ws_cuda_scope scope;
+    bool entered = ws_cuda_enter(device, &scope) == WS_OK;
+    function(context);
+    if (entered)
+        ws_cuda_leave(&scope, WS_OK);
+}
+
 ws_status ws_cuda_count_devices(uint32_t *count)
 {
     int found = 0;

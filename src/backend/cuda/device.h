@@ -89,6 +89,7 @@ ws_status ws_cuda_open_device(uint32_t index, ws_backend_object *device);
 ws_status ws_cuda_wrap_device(void *native, uint32_t *index, ws_backend_object *device);
 void ws_cuda_close_device(void *device);
 ws_status ws_cuda_synchronize_device(void *device);
+void ws_cuda_call(void *device, void (*function)(void *context), void *context);
 
 ws_status ws_cuda_create_pool(ws_cuda_device *device);
 void ws_cuda_trim(void *device);
