@@ -34,15 +34,35 @@ typedef struct ws_circuit_options {
     const char *name; /* What error messages call the input; the default is its path. */
 } ws_circuit_options;
 
-/* Reads a c2d, d4 or SDD file, plain or compressed with gzip, xz or zstd; the content tells which.
- * The path "-" is standard input. WS_BAD_INPUT gives the file, the line and the cause;
- * WS_OVER_LIMIT is for input past the limits in docs/file-formats.md. */
+/* Reads a c2d, d4, SDD or saved circuit, plain or compressed with gzip, xz or zstd; the content
+ * tells which. The path "-" is standard input. WS_BAD_INPUT gives the file, the line and the cause;
+ * WS_OVER_LIMIT is for input past the limits in docs/file-formats.md; WS_UNSUPPORTED is for a
+ * circuit saved in a newer version of the format. */
 WS_API ws_status ws_circuit_load(const char *path, const ws_circuit_options *options,
                                  ws_circuit **circuit);
 
 /* The same, for a file's content in memory. */
 WS_API ws_status ws_circuit_parse(const void *data, size_t size, const ws_circuit_options *options,
                                   ws_circuit **circuit);
+
+/* Writes the circuit, with all its roots, in warmstart's own format, which every later release
+ * loads on any machine. The file is replaced all at once or not at all. */
+WS_API ws_status ws_circuit_save(const ws_circuit *circuit, const char *path);
+
+/* The same bytes in memory, for ws_circuit_parse. With `data` NULL it only gives their `size`.
+ * WS_INVALID if they need more than `capacity`. */
+WS_API ws_status ws_circuit_serialize(const ws_circuit *circuit, void *data, size_t capacity,
+                                      size_t *size);
+
+/* A key for caches, in constant time. The same gates, roots and count of variables give the same
+ * key in every process and release, whether built, parsed or saved and loaded. 0 for NULL. */
+WS_API uint64_t ws_circuit_key(const ws_circuit *circuit);
+
+/* A key for the circuit that ws_circuit_load would give, without parsing or checking it: a hash of
+ * the file's bytes, of the options' counts and of any .vtree file beside it. It is not that
+ * circuit's ws_circuit_key. WS_INVALID for standard input or a pipe, which hashing would use up. */
+WS_API ws_status ws_circuit_file_key(const char *path, const ws_circuit_options *options,
+                                     uint64_t *key);
 
 WS_API ws_circuit *ws_circuit_retain(ws_circuit *circuit);
 WS_API void ws_circuit_release(ws_circuit *circuit);
@@ -56,6 +76,13 @@ typedef struct ws_circuit_info {
     uint32_t depth;
     uint64_t gates;
     uint64_t edges;
+    /* The figures of the XGCF that the circuit came from. For any other circuit, its nodes are the
+     * two constants, every literal and the gates, in that order; the levels are `depth` + 1; and
+     * the root is the node of root 0. */
+    uint32_t source_nodes;
+    uint32_t source_edges;
+    uint32_t source_levels;
+    uint32_t source_root;
 } ws_circuit_info;
 
 WS_API ws_status ws_circuit_get_info(const ws_circuit *circuit, ws_circuit_info *info);

@@ -35,5 +35,6 @@
 #include <warmstart/stream_stats.h>
 #include <warmstart/task_graph.h>
 #include <warmstart/weights.h>
+#include <warmstart/xgcf.h>
 
 #endif

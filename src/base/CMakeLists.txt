@@ -9,6 +9,7 @@ target_sources(warmstart_objects PRIVATE
     log.c
     map.c
     memory.c
+    replace.c
     sized.c
     status.c
     text.c

@@ -5,7 +5,9 @@ target_sources(warmstart_objects PRIVATE
     decomposable.c
     evaluation.c
     finish.c
+    free_variables.c
     host.c
+    key.c
     lowering/backward.c
     lowering/draft.c
     lowering/forward.c

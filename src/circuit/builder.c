@@ -29,6 +29,12 @@ void ws_builder_set_line(ws_builder *builder, uint64_t line)
     builder->line = line;
 }
 
+void ws_builder_set_node(ws_builder *builder, uint32_t node)
+{
+    builder->line = (uint64_t)node + 1;
+    builder->lines_are_nodes = true;
+}
+
 void ws_builder_declare_variables(ws_builder *builder, uint32_t variables)
 {
     builder->declared = true;
@@ -72,7 +78,7 @@ static ws_status add_literal(ws_builder *builder, int32_t literal, ws_gate *gate
         WS_TRY(ws_array_push(&builder->records, (ws_literal_record){literal, builder->line}));
         builder->largest_variable = variable;
     }
-    *gate = WS_ID_FIRST_LITERAL + 2 * (variable - 1) + (literal < 0);
+    *gate = ws_literal_id(literal);
     return WS_OK;
 }
 

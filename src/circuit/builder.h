@@ -8,6 +8,10 @@
  * then starts with "NAME:LINE: ", where NAME is the one in its options. */
 void ws_builder_set_line(ws_builder *builder, uint64_t line);
 
+/* For input that has no lines: gates made from now on come from this node, counted from 0, and a
+ * failed check starts with "NAME: node NODE: ". */
+void ws_builder_set_node(ws_builder *builder, uint32_t node);
+
 /* The count of variables that the input declares, which may be 0. Options override it. */
 void ws_builder_declare_variables(ws_builder *builder, uint32_t variables);
 

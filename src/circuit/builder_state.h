@@ -23,6 +23,7 @@ struct ws_builder {
     uint32_t declared_variables;
     bool declared;
     uint64_t line;
+    bool lines_are_nodes; /* Each line is a node's number plus one. */
     ws_status status;
     char message[256];
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sized.h"
+#include "circuit/key.h"
 
 #define UNRANKED UINT32_MAX
 
@@ -72,7 +73,29 @@ static ws_status find_depth(ws_circuit *circuit)
 ws_status ws_circuit_measure(ws_circuit *circuit)
 {
     WS_TRY(rank_variables(circuit));
-    return find_depth(circuit);
+    WS_TRY(find_depth(circuit));
+    circuit->digest = ws_digest_gates(circuit);
+    circuit->source_nodes = ws_first_gate_id(circuit) + (uint32_t)circuit->gates.count;
+    circuit->source_edges = (uint32_t)circuit->children.count;
+    circuit->source_levels = circuit->depth + 1;
+    circuit->source_root = circuit->roots.items[0];
+    return WS_OK;
+}
+
+bool *ws_circuit_reach(const ws_circuit *circuit, uint32_t root)
+{
+    uint32_t first_gate = ws_first_gate_id(circuit);
+    bool *reached = ws_allocate(first_gate + circuit->gates.count, sizeof *reached);
+    if (!reached)
+        return NULL;
+
+    reached[root] = true;
+    for (uint32_t id = root; id >= first_gate; id--) {
+        ws_circuit_gate gate = circuit->gates.items[id - first_gate];
+        for (uint32_t at = 0; reached[id] && at < gate.child_count; at++)
+            reached[circuit->children.items[gate.first_child + at]] = true;
+    }
+    return reached;
 }
 
 ws_circuit *ws_circuit_retain(ws_circuit *circuit)
@@ -96,6 +119,10 @@ ws_status ws_circuit_get_info(const ws_circuit *circuit, ws_circuit_info *info)
         .depth = circuit->depth,
         .gates = circuit->gates.count,
         .edges = circuit->children.count,
+        .source_nodes = circuit->source_nodes,
+        .source_edges = circuit->source_edges,
+        .source_levels = circuit->source_levels,
+        .source_root = circuit->source_root,
     };
     return ws_sized_write(info, &ours);
 }

@@ -30,6 +30,12 @@ struct ws_circuit {
     /* For each variable, from 0, its place in the order of first use. Variables that are used
      * together are close in this order, whatever their numbers. */
     uint32_t *ranks;
+    ws_key digest;
+    /* As in ws_circuit_info. They are no part of the digest. */
+    uint32_t source_nodes;
+    uint32_t source_edges;
+    uint32_t source_levels;
+    uint32_t source_root;
 };
 
 static inline uint32_t ws_first_gate_id(const ws_circuit *circuit)
@@ -48,10 +54,43 @@ static inline uint32_t ws_id_variable(uint32_t id)
     return (id - WS_ID_FIRST_LITERAL) / 2;
 }
 
+/* The id of a literal, which is v or -v for a variable v from 1. */
+static inline uint32_t ws_literal_id(int32_t literal)
+{
+    return WS_ID_FIRST_LITERAL + 2 * ((uint32_t)(literal < 0 ? -literal : literal) - 1) +
+           (literal < 0);
+}
+
+static inline int32_t ws_id_literal(uint32_t id)
+{
+    int32_t variable = (int32_t)ws_id_variable(id) + 1;
+    return id % 2 ? -variable : variable;
+}
+
+/* A gate as it is hashed and saved. */
+static inline uint32_t ws_gate_word(ws_circuit_gate gate)
+{
+    return (uint32_t)gate.child_count << 1 | gate.is_and;
+}
+
+/* Of the count of variables, the gates and the roots. It never changes between releases. */
+static inline ws_key ws_circuit_digest(const ws_circuit *circuit)
+{
+    return circuit->digest;
+}
+
 /* An empty circuit, for the builder to fill and then to pass to ws_circuit_measure. */
 ws_circuit *ws_circuit_allocate(uint32_t variables);
 
-/* Works out `depth` and `ranks`. */
+/* Works out `depth`, `ranks`, `digest` and the source's figures. */
 ws_status ws_circuit_measure(ws_circuit *circuit);
+
+/* A flag per id, for ws_free: whether `root`, an id, reaches it. NULL if memory runs out. */
+bool *ws_circuit_reach(const ws_circuit *circuit, uint32_t root);
+
+/* A copy whose root 0 is conjoined with (v or not v) for each variable, from 0, that `mask` marks.
+ * The other roots and the source's figures stay. WS_INVALID if root 0 mentions a marked one. */
+ws_status ws_circuit_with_free_variables(const ws_circuit *circuit, const uint8_t *mask,
+                                         ws_circuit **copy);
 
 #endif

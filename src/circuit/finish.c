@@ -21,8 +21,12 @@ typedef struct extraction {
 } extraction;
 
 /* Puts the place in front of this thread's message. */
-static ws_status fail_at(ws_status status, const char *name, uint64_t line)
+static ws_status fail_at(const ws_builder *builder, ws_status status, const char *name,
+                         uint64_t line)
 {
+    if (line && builder->lines_are_nodes)
+        return ws_fail(status, "%s: node %" PRIu64 ": %s", name ? name : "circuit", line - 1,
+                       ws_last_error());
     if (line)
         return ws_fail(status, "%s:%" PRIu64 ": %s", name ? name : "circuit", line,
                        ws_last_error());
@@ -41,14 +45,14 @@ static ws_status count_variables(const ws_builder *builder, const ws_circuit_opt
 
     if (*variables > WS_MAX_VARIABLES) {
         ws_set_error("%u variables are past the limit of %d", *variables, WS_MAX_VARIABLES);
-        return fail_at(WS_OVER_LIMIT, options->name, 0);
+        return fail_at(builder, WS_OVER_LIMIT, options->name, 0);
     }
     for (size_t at = 0; at < builder->records.count; at++) {
         ws_literal_record record = builder->records.items[at];
         if ((uint32_t)abs(record.literal) > *variables) {
             ws_set_error("literal %d is outside the %u declared variables", record.literal,
                          *variables);
-            return fail_at(WS_BAD_INPUT, options->name, record.line);
+            return fail_at(builder, WS_BAD_INPUT, options->name, record.line);
         }
     }
     return WS_OK;
@@ -114,7 +118,7 @@ static ws_status check_decomposable(const extraction *state, const char *name)
     ws_set_error("not decomposable: two children of this AND share variable %u", overlap.variable);
     if (!line)
         ws_set_error("gate %u: %s", WS_BUILDER_FIRST_GATE + index, ws_last_error());
-    return fail_at(WS_BAD_INPUT, name, line);
+    return fail_at(state->builder, WS_BAD_INPUT, name, line);
 }
 
 static ws_status extract(extraction *state, const ws_gate *roots, size_t root_count,

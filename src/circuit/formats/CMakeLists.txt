@@ -12,12 +12,15 @@ target_sources(warmstart_objects PRIVATE
     codec.c
     d4.c
     decimal.c
+    file_key.c
     ids.c
     input.c
     load.c
     reader.c
+    saved.c
     sdd.c
     tokens.c
     vtree.c
     weights.c
-    weights_reader.c)
+    weights_reader.c
+    xgcf.c)

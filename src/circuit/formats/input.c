@@ -111,6 +111,13 @@ static ws_status decompress(ws_byte_input *input, void *target, size_t capacity,
 
 ws_status ws_input_read(ws_byte_input *input, void *target, size_t capacity, size_t *size)
 {
+    if (input->peeked_size) {
+        *(uint8_t *)target = input->peeked;
+        *size = 1;
+        input->peeked_size = 0;
+        return WS_OK;
+    }
+
     ws_flow *flow = &input->flow;
     WS_TRY(refill(input));
     if (!input->detected) {
@@ -128,5 +135,14 @@ ws_status ws_input_read(ws_byte_input *input, void *target, size_t capacity, siz
         flow->in += *size;
         flow->in_size -= *size;
     }
+    return WS_OK;
+}
+
+ws_status ws_input_peek(ws_byte_input *input, int *byte)
+{
+    size_t size = 0;
+    WS_TRY(ws_input_read(input, &input->peeked, 1, &size));
+    input->peeked_size = size;
+    *byte = size ? input->peeked : -1;
     return WS_OK;
 }

@@ -24,6 +24,8 @@ typedef struct ws_byte_input {
     void *decoder;
     uint64_t consumed; /* Bytes into and out of the decoder. */
     uint64_t produced;
+    uint8_t peeked;
+    size_t peeked_size; /* 1 while that byte is still to be read. */
 } ws_byte_input;
 
 /* Close the input even if this fails. */
@@ -32,5 +34,8 @@ void ws_input_close(ws_byte_input *input);
 
 /* Gives between 1 and `capacity` bytes, or 0 at the end. The message does not name the file. */
 ws_status ws_input_read(ws_byte_input *input, void *target, size_t capacity, size_t *size);
+
+/* The byte that the next read will start with, or -1 at the end. */
+ws_status ws_input_peek(ws_byte_input *input, int *byte);
 
 #endif

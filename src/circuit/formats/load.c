@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "circuit/formats/reader.h"
+#include "circuit/formats/saved.h"
 
 /* Whether a header ends the line, as when a shell command was pasted in front of it. */
 static bool line_hides_header(ws_tokens *tokens)
@@ -70,6 +71,22 @@ static ws_status read_any_format(ws_reader *reader, ws_gate *root)
     return is_d4 ? ws_read_d4(reader, root) : explain_first_line(tokens);
 }
 
+static ws_status read_circuit(ws_reader *reader, const ws_circuit_options *options,
+                              ws_circuit **circuit)
+{
+    int first_byte = 0;
+    ws_status status = ws_input_peek(&reader->tokens.input, &first_byte);
+    if (status != WS_OK)
+        return ws_fail_at(status, options->name, 1, "%s", ws_last_error());
+    if (first_byte == WS_SAVED_FIRST_BYTE)
+        return ws_read_saved(&reader->tokens.input, reader->builder, options, circuit);
+
+    ws_gate root = WS_NO_GATE;
+    WS_TRY(read_any_format(reader, &root));
+    ws_array_free(&reader->listed);
+    return ws_builder_finish(reader->builder, &root, 1, options, circuit);
+}
+
 static ws_status load(ws_source source, const ws_circuit_options *options, ws_circuit **circuit)
 {
     ws_circuit_options settings;
@@ -83,18 +100,15 @@ static ws_status load(ws_source source, const ws_circuit_options *options, ws_ci
         .variables = settings.variables,
         .variables_origin = settings.variables > 0 ? "the options" : NULL,
     };
-    ws_gate root = WS_NO_GATE;
     ws_status status = ws_tokens_open(&reader.tokens, &source);
     if (status == WS_OK)
         status = ws_builder_create(&reader.builder);
     if (status == WS_OK)
-        status = read_any_format(&reader, &root);
+        status = read_circuit(&reader, &settings, circuit);
 
     ws_tokens_close(&reader.tokens);
     ws_array_free(&reader.children);
     ws_array_free(&reader.listed);
-    if (status == WS_OK)
-        status = ws_builder_finish(reader.builder, &root, 1, &settings, circuit);
     ws_builder_release(reader.builder);
     return status;
 }

@@ -3,6 +3,7 @@
 #ifndef WS_FORMATS_READER_H
 #define WS_FORMATS_READER_H
 
+#include "base/text.h"
 #include "circuit/builder.h"
 #include "circuit/formats/tokens.h"
 
@@ -28,6 +29,9 @@ typedef struct ws_reader {
 ws_status ws_read_c2d(ws_reader *reader, ws_gate *root);
 ws_status ws_read_d4(ws_reader *reader, ws_gate *root);
 ws_status ws_read_sdd(ws_reader *reader, ws_gate *root);
+
+/* Gives the empty `path` that of the .vtree file beside a circuit's, if there is one. */
+ws_status ws_find_vtree_beside(const char *circuit_path, ws_text *path);
 
 /* Declares the variables of the .vtree file beside the reader's, if there is one. */
 ws_status ws_read_vtree_beside(ws_reader *reader);

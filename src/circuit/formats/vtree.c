@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "circuit/formats/ids.h"
 #include "circuit/formats/reader.h"
 
@@ -102,19 +101,24 @@ static ws_status read_file(ws_reader *reader, const char *path)
     return status;
 }
 
+ws_status ws_find_vtree_beside(const char *circuit_path, ws_text *path)
+{
+    for (size_t i = 0; i < WS_COUNT_OF(compressed_endings); i++) {
+        ws_text_append(path, circuit_path, stem_length(circuit_path));
+        WS_TRY(ws_text_print(path, ".vtree%s", compressed_endings[i]));
+        if (access(path->items, F_OK) == 0)
+            break;
+        path->count = 0;
+    }
+    return WS_OK;
+}
+
 ws_status ws_read_vtree_beside(ws_reader *reader)
 {
     ws_text path = {0};
-    ws_status status = WS_OK;
-    for (size_t i = 0; i < WS_COUNT_OF(compressed_endings) && status == WS_OK; i++) {
-        path.count = 0;
-        ws_text_append(&path, reader->path, stem_length(reader->path));
-        status = ws_text_print(&path, ".vtree%s", compressed_endings[i]);
-        if (status == WS_OK && access(path.items, F_OK) == 0) {
-            status = read_file(reader, path.items);
-            break;
-        }
-    }
+    ws_status status = ws_find_vtree_beside(reader->path, &path);
+    if (status == WS_OK && path.count > 0)
+        status = read_file(reader, path.items);
     ws_text_free(&path);
     return status;
 }

@@ -1,0 +1,55 @@
+#include "circuit/key.h"
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/hash.h"
+
+enum { BLOCK_WORDS = 2048 };
+
+/* Hashes little-endian words a block at a time, so that it needs no allocation. */
+typedef struct hasher {
+    ws_key key;
+    size_t count;
+    uint32_t block[BLOCK_WORDS];
+} hasher;
+
+static void flush(hasher *state)
+{
+    ws_key_add(&state->key, state->block, state->count * sizeof *state->block);
+    state->count = 0;
+}
+
+static void add(hasher *state, uint32_t word)
+{
+    state->block[state->count++] = htole32(word);
+    if (state->count == BLOCK_WORDS)
+        flush(state);
+}
+
+ws_key ws_digest_gates(const ws_circuit *circuit)
+{
+    hasher state = {0};
+    add(&state, circuit->variables);
+    add(&state, (uint32_t)circuit->gates.count);
+    for (size_t at = 0; at < circuit->gates.count; at++)
+        add(&state, ws_gate_word(circuit->gates.items[at]));
+    for (size_t at = 0; at < circuit->children.count; at++)
+        add(&state, circuit->children.items[at]);
+    for (size_t at = 0; at < circuit->roots.count; at++)
+        add(&state, circuit->roots.items[at]);
+    flush(&state);
+    return state.key;
+}
+
+uint64_t ws_shorten_key(ws_key key)
+{
+    uint64_t start;
+    memcpy(&start, key.bytes, sizeof start);
+    return be64toh(start);
+}
+
+uint64_t ws_circuit_key(const ws_circuit *circuit)
+{
+    return circuit ? ws_shorten_key(circuit->digest) : 0;
+}
