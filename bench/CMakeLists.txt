@@ -5,6 +5,7 @@ add_executable(warmstart_bench
     launch.c
     main.c
     peers.c
+    streams.c
     timing.c)
 target_link_libraries(warmstart_bench PRIVATE cli_common ${CMAKE_DL_LIBS})
 set_target_properties(warmstart_bench PROPERTIES

@@ -20,6 +20,7 @@ extern const cli_option BENCH_DEVICE, BENCH_JSON;
 extern const bench_suite BENCH_CIRCUITS;
 extern const bench_suite BENCH_KERNEL_CACHE;
 extern const bench_suite BENCH_LAUNCH;
+extern const bench_suite BENCH_STREAMS;
 
 /* On the host's monotonic clock. */
 double bench_seconds(void);

@@ -8,6 +8,11 @@ warmstart_test(streams main.c streams.c ../conformance/suite.c
     waits.c)
 warmstart_test(stream_faults faults.c streams.c ../conformance/suite.c)
 
+warmstart_test(stream_memory INTERNAL memory.c streams.c ../conformance/suite.c)
+foreach(call calloc realloc posix_memalign)
+    target_link_options(test_stream_memory PRIVATE -Wl,--wrap=${call})
+endforeach()
+
 if(WARMSTART_HAVE_CUDA)
     target_sources(test_streams PRIVATE native.c ../conformance/driver.c)
     target_compile_definitions(test_streams PRIVATE WS_HAVE_CUDA)
