@@ -14,8 +14,10 @@
 
 #include <warmstart/base.h>
 #include <warmstart/buffer.h>
+#include <warmstart/check.h>
 #include <warmstart/circuit.h>
 #include <warmstart/constraints.h>
+#include <warmstart/count.h>
 #include <warmstart/device.h>
 #include <warmstart/event.h>
 #include <warmstart/executable.h>

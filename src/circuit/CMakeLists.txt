@@ -17,6 +17,7 @@ target_sources(warmstart_objects PRIVATE
     precision.c
     upload.c)
 
+add_subdirectory(analysis)
 add_subdirectory(cpu)
 add_subdirectory(formats)
 add_subdirectory(gpu)
