@@ -10,8 +10,11 @@ target_link_libraries(cli_common PUBLIC warmstart m)
 
 add_executable(warmstart_command
     cache.c
+    circuit_check.c
+    circuit_count.c
     circuit_eval.c
     circuit_input.c
+    circuit_save.c
     circuit_weights.c
     commands.c
     devices.c

@@ -5,9 +5,6 @@
 
 #include "circuit_input.h"
 
-/* A larger batch goes through the plan in parts. */
-enum { MAX_PLAN_ROWS = 1024 };
-
 typedef struct job {
     const cli_arguments *arguments;
     bool single; /* The tables below hold floats, not doubles. */
@@ -26,17 +23,11 @@ typedef struct job {
 static cli_result create_plan(job *eval)
 {
     ws_plan_options options = {
-        .struct_size = sizeof options,
         .type = eval->single ? WS_F32 : WS_F64,
-        .max_rows = eval->input.rows < MAX_PLAN_ROWS ? eval->input.rows : MAX_PLAN_ROWS,
         .values_only = !cli_has(eval->arguments, OPTION(GRAD)),
         .as_written = cli_has(eval->arguments, OPTION(AS_WRITTEN)),
     };
-    for (;; options.max_rows /= 2) {
-        ws_status status = ws_plan_create(eval->device, eval->input.circuit, &options, &eval->plan);
-        if (status != WS_NO_MEMORY || options.max_rows == 1)
-            return cli_check(status);
-    }
+    return cli_circuit_plan(&eval->input, eval->device, options, &eval->plan);
 }
 
 static cli_result narrow(const double *logs, size_t count, float **floats)
@@ -73,6 +64,7 @@ static cli_result evaluate(job *eval)
         .input = WS_INPUT_LOG_WEIGHTS,
         .weights_true = eval->single ? (void *)eval->narrowed[0] : input->log_true,
         .weights_false = eval->single ? (void *)eval->narrowed[1] : input->log_false,
+        .root = input->info.roots > 1 ? input->roots : NULL,
         .log_z = eval->log_z,
         .status = eval->status,
         .grad_true = eval->grad_true,
@@ -134,8 +126,7 @@ static void print_json(const job *eval)
     cli_json_object(&json, NULL);
     cli_json_string(&json, "device", eval->device_info.name);
     cli_json_string(&json, "type", eval->single ? "f32" : "f64");
-    cli_json_integer(&json, "variables", input->info.variables);
-    cli_json_boolean(&json, "variables_guessed", input->info.variables_guessed);
+    cli_circuit_print_variables(input, &json);
 
     if (input->batched)
         print_json_list(eval, &json, "log_z", eval->log_z, 0, input->rows);
@@ -180,6 +171,7 @@ static cli_result perform(job *eval)
 
     CLI_TRY(cli_open_device(eval->arguments, &eval->device, &eval->device_info));
     CLI_TRY(cli_circuit_read(eval->arguments, &eval->input));
+    CLI_TRY(cli_circuit_require_root(eval->arguments, &eval->input));
     CLI_TRY(create_plan(eval));
     CLI_TRY(evaluate(eval));
 
@@ -217,14 +209,13 @@ const cli_command cli_circuit_eval = {
             .min_operands = 1,
             .max_operands = 1,
             .summary = "Compute a circuit's log weighted model count and marginals",
-            .details =
-                "FILE is a c2d, d4 or SDD circuit, plain or compressed with gzip, xz or zstd.\n"
-                "Either file may be -, for standard input. A .npy batch has the shape\n"
-                "(ROWS, VARIABLES, 2), true before false; or (ROWS, VARIABLES) for\n"
-                "probabilities and logits.",
-            .options = CLI_OPTIONS(OPTION(VARS), OPTION(WEIGHTS), OPTION(INPUT), OPTION(GIVEN),
-                                   OPTION(GRAD), OPTION(TYPE), OPTION(AS_WRITTEN), OPTION(DEVICE),
-                                   OPTION(JSON)),
+            .details = "FILE is a c2d, d4, SDD or saved circuit, plain or in gzip, xz or zstd.\n"
+                       "Either file may be -, for standard input. A .npy batch has the shape\n"
+                       "(ROWS, VARIABLES, 2), true before false; or (ROWS, VARIABLES) for\n"
+                       "probabilities and logits.",
+            .options = CLI_OPTIONS(OPTION(VARS), OPTION(ROOT), OPTION(WEIGHTS), OPTION(INPUT),
+                                   OPTION(GIVEN), OPTION(GRAD), OPTION(TYPE), OPTION(AS_WRITTEN),
+                                   OPTION(DEVICE), OPTION(JSON)),
         },
     .run = run_command,
 };

@@ -9,6 +9,9 @@
 
 #define NOT_STATED UINT64_MAX
 
+/* A larger batch goes through the plan in parts. */
+enum { MAX_PLAN_ROWS = 1024 };
+
 static cli_result parse_literals(const char *list, cli_circuit *input)
 {
     static const char separators[] = ", \t\r\n";
@@ -95,16 +98,31 @@ static cli_result fill_tables(const cli_weights *weights, cli_circuit *input)
     return apply_given(input);
 }
 
+static cli_result fill_roots(const char *path, cli_circuit *input)
+{
+    if (input->root >= input->info.roots)
+        return cli_fail("--root is %" PRIu32 ", but the last root of %s is %" PRIu32, input->root,
+                        cli_input_name(path), input->info.roots - 1);
+
+    input->roots = cli_allocate(input->rows, sizeof *input->roots);
+    for (size_t row = 0; row < input->rows; row++)
+        input->roots[row] = (int32_t)input->root;
+    return CLI_DONE;
+}
+
 cli_result cli_circuit_read(const cli_arguments *arguments, cli_circuit *input)
 {
     const char *path = arguments->operands[0];
     const char *weights_path = cli_value(arguments, OPTION(WEIGHTS));
     uint64_t variables = NOT_STATED;
+    uint64_t root = 0;
     *input = (cli_circuit){.info = {.struct_size = sizeof input->info}};
     if (weights_path && strcmp(weights_path, "-") == 0 && strcmp(path, "-") == 0)
         return cli_misuse("the circuit and its weights cannot both come from standard input");
     CLI_TRY(cli_get_number(arguments, OPTION(VARS), 0, WS_MAX_VARIABLES, &variables));
+    CLI_TRY(cli_get_number(arguments, OPTION(ROOT), 0, WS_MAX_ROOTS - 1, &root));
     CLI_TRY(parse_given(arguments, input));
+    input->root = (uint32_t)root;
 
     cli_weights weights;
     cli_result result = cli_weights_read(arguments, &weights);
@@ -113,7 +131,7 @@ cli_result cli_circuit_read(const cli_arguments *arguments, cli_circuit *input)
     if (result == CLI_DONE)
         result = fill_tables(&weights, input);
     cli_weights_free(&weights);
-    return result;
+    return result == CLI_DONE ? fill_roots(path, input) : result;
 }
 
 void cli_circuit_free(cli_circuit *input)
@@ -122,4 +140,53 @@ void cli_circuit_free(cli_circuit *input)
     free(input->given);
     free(input->log_true);
     free(input->log_false);
+    free(input->roots);
+}
+
+cli_result cli_circuit_require_root(const cli_arguments *arguments, const cli_circuit *input)
+{
+    if (input->info.roots == 1 || cli_has(arguments, OPTION(ROOT)))
+        return CLI_DONE;
+    return cli_fail("%s has %" PRIu32 " roots; choose one with --root, from 0",
+                    cli_input_name(arguments->operands[0]), input->info.roots);
+}
+
+cli_result cli_circuit_plan(const cli_circuit *input, ws_device *device, ws_plan_options options,
+                            ws_plan **plan)
+{
+    options.struct_size = sizeof options;
+    options.max_rows = input->rows < MAX_PLAN_ROWS ? input->rows : MAX_PLAN_ROWS;
+    for (;; options.max_rows /= 2) {
+        ws_status status = ws_plan_create(device, input->circuit, &options, plan);
+        if (status != WS_NO_MEMORY || options.max_rows == 1)
+            return cli_check(status);
+    }
+}
+
+void cli_circuit_print_variables(const cli_circuit *input, cli_json *json)
+{
+    cli_json_integer(json, "variables", input->info.variables);
+    cli_json_boolean(json, "variables_guessed", input->info.variables_guessed);
+}
+
+void cli_circuit_print_literals(const cli_circuit *input, cli_json *json, const char *key,
+                                const int8_t *values)
+{
+    const char *separator = "";
+    if (json)
+        cli_json_array(json, key);
+    for (int32_t variable = 1; variable <= (int32_t)input->info.variables; variable++) {
+        int32_t literal = values[variable - 1] * variable;
+        if (literal && json) {
+            cli_json_integer(json, NULL, literal);
+        } else if (literal) {
+            printf("%s%" PRId32, separator, literal);
+            separator = " ";
+        }
+    }
+
+    if (json)
+        cli_json_end(json);
+    else
+        putchar('\n');
 }

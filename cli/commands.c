@@ -1,17 +1,13 @@
 #include "commands.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_devices,
-    &cli_kernel_run,
-    &cli_kernel_build,
-    &cli_kernel_embed,
-    &cli_cache_stats,
-    &cli_cache_list,
-    &cli_cache_verify,
-    &cli_cache_prune,
-    &cli_cache_clear,
-    &cli_circuit_eval,
-    NULL,
+    &cli_devices,       &cli_kernel_run,
+    &cli_kernel_build,  &cli_kernel_embed,
+    &cli_cache_stats,   &cli_cache_list,
+    &cli_cache_verify,  &cli_cache_prune,
+    &cli_cache_clear,   &cli_circuit_eval,
+    &cli_circuit_count, &cli_circuit_check,
+    &cli_circuit_save,  NULL,
 };
 
 const cli_option cli_options[OPTION_COUNT] = {
@@ -82,4 +78,12 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_AS_WRITTEN] = {.name = "--as-written",
                            .help = "Do not smooth: a variable that a branch leaves out\n"
                                    "counts 1 there"},
+    [OPTION_PER_VARIABLE] = {.name = "--per-variable",
+                             .help = "Also count the models that have each literal"},
+    [OPTION_ROOT] = {.name = "--root",
+                     .value = "N",
+                     .help = "Which root, from 0, of a saved circuit that has several"},
+    [OPTION_STEPS] = {.name = "--steps",
+                      .value = "N",
+                      .help = "Give up a search after this many (default: 200000000)"},
 };

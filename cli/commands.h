@@ -22,6 +22,9 @@ extern const cli_command cli_cache_verify;
 extern const cli_command cli_cache_prune;
 extern const cli_command cli_cache_clear;
 extern const cli_command cli_circuit_eval;
+extern const cli_command cli_circuit_count;
+extern const cli_command cli_circuit_check;
+extern const cli_command cli_circuit_save;
 
 /* In the order of --help. Ends with NULL. */
 extern const cli_command *const cli_commands[];
@@ -51,6 +54,9 @@ enum {
     OPTION_GRAD,
     OPTION_TYPE,
     OPTION_AS_WRITTEN,
+    OPTION_PER_VARIABLE,
+    OPTION_ROOT,
+    OPTION_STEPS,
 
     OPTION_COUNT
 };

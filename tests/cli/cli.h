@@ -33,6 +33,7 @@ void write_npy(const char *path, const char *type, const char *order, const char
                const void *data, size_t size);
 
 int test_circuit_eval(void);
+int test_circuit_queries(void);
 int test_common(void);
 int test_kernel_run(void);
 int test_usage(void);

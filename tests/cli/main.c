@@ -87,6 +87,6 @@ int main(void)
     if (chdir(folder) != 0)
         return EXIT_FAILURE;
 
-    int failures = test_common() + test_usage();
+    int failures = test_common() + test_usage() + test_circuit_queries();
     return failures + test_each_device(test_on_device) != 0;
 }

@@ -1,5 +1,5 @@
 # What a circuit answers on the host, with no plan.
-foreach(name saved xgcf)
+foreach(name check count saved xgcf)
     warmstart_test(circuit_${name} INTERNAL ${name}.c)
     target_link_libraries(test_circuit_${name} PRIVATE circuit_test_support)
 endforeach()

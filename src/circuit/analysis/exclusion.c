@@ -102,7 +102,8 @@ ws_status ws_prover_create(const ws_circuit *circuit, ws_prover **prover)
     made->circuit = circuit;
     made->first_gate = ws_first_gate_id(circuit);
     made->cache_size = 1;
-    while (made->cache_size < WS_MIN(CACHE_ENTRIES_PER_GATE * circuit->gates.count, MAX_CACHE_ENTRIES))
+    while (made->cache_size <
+           WS_MIN(CACHE_ENTRIES_PER_GATE * circuit->gates.count, MAX_CACHE_ENTRIES))
         made->cache_size *= 2;
     made->cache = ws_allocate(made->cache_size, sizeof *made->cache);
     made->outlines = ws_allocate(circuit->gates.count, sizeof *made->outlines);

@@ -45,7 +45,7 @@ static ws_status pick_branch(searcher *state, uint32_t node)
         if (!gate.is_and)
             WS_TRY(ws_array_push(&state->pending, pick_child(state, children, gate.child_count)));
         for (uint32_t at = 0; gate.is_and && at < gate.child_count; at++)
-                WS_TRY(ws_array_push(&state->pending, children[at]));
+            WS_TRY(ws_array_push(&state->pending, children[at]));
     }
     return WS_OK;
 }
