@@ -21,13 +21,22 @@ static ws_device *device_at(ws_link *link)
     return WS_CONTAINER(link, ws_device, link);
 }
 
+/* Applies pthread_mutex_lock or pthread_mutex_unlock. Call it with the device's lock. */
+static void for_each_queue_lock(ws_device *device, int (*apply)(pthread_mutex_t *lock))
+{
+    for (ws_link *at = device->queues.next; at != &device->queues; at = at->next)
+        apply(&WS_CONTAINER(at, ws_queue, link)->lock);
+}
+
 /* A fork must not catch a background thread inside a lock, which nothing would then unlock. */
 static void before_fork(void)
 {
     ws_collector_settle();
     pthread_mutex_lock(&registry.lock);
-    for (ws_link *at = registry.devices.next; at != &registry.devices; at = at->next)
+    for (ws_link *at = registry.devices.next; at != &registry.devices; at = at->next) {
         pthread_mutex_lock(&device_at(at)->lock);
+        for_each_queue_lock(device_at(at), pthread_mutex_lock);
+    }
     ws_collector_on_fork(WS_FORK_BEFORE);
     ws_backends_on_fork(WS_FORK_BEFORE);
 }
@@ -36,8 +45,10 @@ static void after_fork(ws_fork_phase phase)
 {
     ws_backends_on_fork(phase);
     ws_collector_on_fork(phase);
-    for (ws_link *at = registry.devices.next; at != &registry.devices; at = at->next)
+    for (ws_link *at = registry.devices.next; at != &registry.devices; at = at->next) {
+        for_each_queue_lock(device_at(at), pthread_mutex_unlock);
         pthread_mutex_unlock(&device_at(at)->lock);
+    }
     pthread_mutex_unlock(&registry.lock);
 }
 

@@ -154,6 +154,47 @@ TEST(a_pending_callback_stays_with_the_parent_of_a_fork)
     assert_int_equal(parents.calls, 1);
 }
 
+static atomic_bool relaying;
+
+/* Keeps the library's threads busy: queues work and then itself, until told to stop. */
+static void relay(void *stream, ws_status status)
+{
+    for (int count = 0; count < 16 && status == WS_OK; count++)
+        status = ws_stream_launch(stream, shared.append, APPEND(shared.number, 1));
+    if (status != WS_OK || !relaying || ws_stream_notify(stream, relay, stream, NULL) != WS_OK)
+        shared.entered--;
+}
+
+static bool child_can_wait_for_the_device(void)
+{
+    ws_stream *stream;
+    ws_future *future;
+    outcome own = {0};
+    (void)ws_device_synchronize(suite.device); /* The work that the parent kept counts as failed. */
+    return ws_stream_create(suite.device, NULL, &stream) == WS_OK &&
+           ws_stream_notify(stream, note_outcome, &own, &future) == WS_OK &&
+           finish(future) == WS_OK;
+}
+
+TEST(a_fork_amid_callbacks_that_launch_leaves_no_lock_held)
+{
+    need_cpu();
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    test_skip("a fork can catch another thread inside the sanitizer's allocator");
+#endif
+    shared.append = new_kernel("append");
+    shared.number = new_ints(1);
+    shared.entered = 1;
+    relaying = true;
+    assert_ok(ws_stream_notify(suite.stream, relay, suite.stream, NULL));
+    for (int round = 0; round < 100; round++)
+        in_forked_child(child_can_wait_for_the_device);
+
+    assert_int_equal(shared.entered, 1);
+    relaying = false;
+    await_count(&shared.entered, 0);
+}
+
 int run_callback_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +203,7 @@ int run_callback_tests(void)
         CASE(each_streams_callbacks_run_in_order),
         CASE(a_callback_may_wait_for_another_streams_callback),
         CASE(a_pending_callback_stays_with_the_parent_of_a_fork),
+        CASE(a_fork_amid_callbacks_that_launch_leaves_no_lock_held),
     };
     return cmocka_run_group_tests_name("callbacks", tests, NULL, NULL);
 }

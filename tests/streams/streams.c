@@ -55,16 +55,12 @@ ws_task_graph *create_tasks(ws_stream_pool *pool, uint32_t max_streams)
     return graph;
 }
 
-void add_task(ws_task_graph *graph, const char *name, ws_task_function function, void *context, ...)
+void add_task_after(ws_task_graph *graph, const char *name, ws_task_function function,
+                    void *context, const char *const *after)
 {
-    const char *after[8];
     ws_task task = {sizeof task, name, function, context, after, 0};
-    va_list names;
-    va_start(names, context);
-    while (task.after_count < COUNT_OF(after) &&
-           (after[task.after_count] = va_arg(names, const char *)))
+    while (after[task.after_count])
         task.after_count++;
-    va_end(names);
     assert_ok(ws_task_graph_add(graph, &task));
 }
 

@@ -33,8 +33,10 @@ ws_stream *lease(ws_stream_pool *pool, ws_priority priority);
 ws_task_graph *create_tasks(ws_stream_pool *pool, uint32_t max_streams);
 
 /* The arguments after `context` are the names of the task's dependencies, and then NULL. */
-void add_task(ws_task_graph *graph, const char *name, ws_task_function function, void *context,
-              ...);
+#define add_task(graph, name, function, context, ...)                                              \
+    add_task_after(graph, name, function, context, (const char *[]){__VA_ARGS__})
+void add_task_after(ws_task_graph *graph, const char *name, ws_task_function function,
+                    void *context, const char *const *after);
 
 ws_stream_info info_of(ws_stream *stream);
 ws_stream_pool_stats pool_stats(ws_stream_pool *pool);
