@@ -1,8 +1,8 @@
 /* The shape and the arguments of a kernel launch, for streams and graphs alike.
  *
  *     ws_arg args[] = {ws_arg_write(y), ws_arg_read(x), ws_arg_f32(2.5f), ws_arg_i32(n)};
- *     ws_launch launch = {.struct_size = sizeof launch, .grid = {(n + 255) / 256}, .block = {256},
- *                         .args = args, .arg_count = 4};
+ *     ws_launch launch = {.struct_size = sizeof launch, .grid = {.x = (n + 255) / 256},
+ *                         .block = {.x = 256}, .args = args, .arg_count = 4};
  *
  * The number of arguments and their sizes are checked against the kernel. Marks on buffers are a
  * promise by the caller, on which the library may reorder work.

@@ -10,6 +10,7 @@
 #define WARMSTART_PLAN_H
 
 #include <warmstart/circuit.h>
+#include <warmstart/store.h>
 #include <warmstart/stream.h>
 
 #ifdef __cplusplus
@@ -31,11 +32,18 @@ typedef enum ws_executor {
     WS_EXECUTOR_LEVELS = 4  /* One launch per level of the circuit, replayed as a graph. */
 } ws_executor;
 
+/* What a plan is for. */
+typedef enum ws_task {
+    WS_TASK_GRADIENTS = 0,  /* log Z, with or without gradients. */
+    WS_TASK_VALUES = 1,     /* log Z alone, which makes the plan smaller. */
+    WS_TASK_ASSIGNMENTS = 2 /* The most probable assignment, and samples: see assignment.h. */
+} ws_task;
+
 typedef struct ws_plan_options {
     size_t struct_size;
     ws_type type;
     size_t max_rows;  /* The largest batch; the default is 1. */
-    bool values_only; /* No gradients, which makes the plan smaller. */
+    ws_task task;
     bool as_written;  /* No smoothing: a variable that a branch leaves out counts 1 there. */
     /* Allocate no workspace: each evaluation brings one of ws_plan_info.workspace_bytes. */
     bool caller_workspace;
@@ -43,6 +51,8 @@ typedef struct ws_plan_options {
      * memory. WS_OVER_LIMIT if not even one row fits. */
     size_t max_workspace_bytes;
     ws_executor executor; /* WS_UNSUPPORTED if it cannot run this circuit on this device. */
+    /* If set, the lowered circuit is kept there, and processes that share it lower only once. */
+    ws_store *store;
 } ws_plan_options;
 
 WS_API ws_status ws_plan_create(ws_device *device, ws_circuit *circuit,
@@ -59,6 +69,7 @@ typedef struct ws_plan_info {
     uint64_t products;    /* Multiplications per row. */
     size_t program_bytes;
     size_t workspace_bytes;
+    bool from_store; /* The lowered circuit was read from the store. */
 } ws_plan_info;
 
 WS_API ws_status ws_plan_get_info(const ws_plan *plan, ws_plan_info *info);
@@ -80,7 +91,8 @@ typedef enum ws_input {
 typedef enum ws_row_status {
     WS_ROW_OK = 0,
     WS_ROW_ZERO = 1,     /* Z is 0: log Z is -inf, and this root adds 0 to the row's gradients. */
-    WS_ROW_UNDEFINED = 2 /* A NaN, a negative weight, or infinity times zero: results are NaN. */
+    WS_ROW_UNDEFINED = 2, /* A NaN, a negative weight, or infinity times zero: results are NaN. */
+    WS_ROW_STALE = 3 /* The row's cached circuit is gone (see circuit_cache.h): results are NaN. */
 } ws_row_status;
 
 /* A stride that repeats one row, or one element, of an input. */

@@ -12,6 +12,7 @@
 #ifndef WARMSTART_WARMSTART_H
 #define WARMSTART_WARMSTART_H
 
+#include <warmstart/assignment.h>
 #include <warmstart/base.h>
 #include <warmstart/buffer.h>
 #include <warmstart/check.h>

@@ -1,4 +1,5 @@
 target_sources(warmstart_objects PRIVATE
+    assignment.c
     builder.c
     circuit.c
     constraints.c
@@ -13,8 +14,10 @@ target_sources(warmstart_objects PRIVATE
     lowering/forward.c
     lowering/program.c
     lowering/schedule.c
+    lowering/stored.c
     plan.c
     precision.c
+    tables.c
     upload.c)
 
 add_subdirectory(analysis)

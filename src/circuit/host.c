@@ -1,10 +1,9 @@
 /* Evaluating from host memory, through buffers and a stream that the plan keeps for it. */
-#include "base/sized.h"
 #include "circuit/plan.h"
 
 typedef struct transfer {
     ws_plan *plan;
-    ws_input input;
+    ws_request request;
     char *arrays[WS_TABLE_COUNT]; /* At the next row to evaluate. */
     size_t row_bytes[WS_TABLE_COUNT];
 } transfer;
@@ -22,22 +21,22 @@ static ws_status reserve_staging(ws_plan *plan, int table, size_t size)
 static ws_status enqueue_rows(transfer *state, size_t rows)
 {
     ws_plan *plan = state->plan;
-    ws_evaluation evaluation = {.struct_size = sizeof evaluation,
-                                .rows = rows,
-                                .input = state->input,
-                                .workspace = plan->host_workspace};
+    ws_request *request = &state->request;
+    request->rows = rows;
+    request->workspace = plan->host_workspace;
 
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
         if (!state->arrays[table])
             continue;
         size_t size = rows * state->row_bytes[table];
         WS_TRY(reserve_staging(plan, table, size));
-        ws_evaluation_table(&evaluation, table)->buffer = plan->host_staging[table];
+        request->tables[table].buffer = plan->host_staging[table];
         if (table < WS_FIRST_OUTPUT)
             WS_TRY(ws_stream_upload(plan->host_stream, plan->host_staging[table], 0,
                                     state->arrays[table], size));
     }
-    WS_TRY(ws_plan_evaluate(plan, plan->host_stream, &evaluation));
+    WS_TRY(ws_plan_submit(plan, plan->host_stream, request));
+ request->row_offset += rows;
 
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
         if (!state->arrays[table])
@@ -80,43 +79,31 @@ static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t c
     return WS_OK;
 }
 
-ws_status ws_plan_evaluate_host(ws_plan *plan, const ws_host_evaluation *evaluation)
+ws_status ws_plan_submit_host(ws_plan *plan, ws_request request, const void *const arrays[WS_TABLE_COUNT])
 {
-    WS_REQUIRE(plan);
-    WS_REQUIRE(evaluation);
-    ws_host_evaluation request;
-    WS_TRY(ws_sized_read(&request, evaluation));
+    transfer state = {.plan = plan, .request = request};
+    ws_settings settings = plan->settings;
+    ws_describe_request(&request, arrays[WS_TABLE_ROOT] != NULL, &settings);
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        state.arrays[table] = (char *)arrays[table];
+        state.row_bytes[table] = ws_dense_row_bytes(&settings, table);
+    }
 
-    size_t columns = ws_table_columns(plan, WS_TABLE_STATUS, request.root != NULL);
-    int32_t *statuses = request.status;
-    if (!statuses)
-        statuses = ws_allocate(request.rows, columns * sizeof *statuses);
+    int32_t *own_statuses = NULL;
+    if (!arrays[WS_TABLE_STATUS]) {
+ own_statuses = ws_allocate(request.rows, state.row_bytes[WS_TABLE_STATUS]);
+ state.arrays[WS_TABLE_STATUS] = (char *)own_statuses;
+}
+    const int32_t *statuses = (int32_t *)state.arrays[WS_TABLE_STATUS];
     if (!statuses)
         return WS_NO_MEMORY;
-
-    transfer state = {plan, request.input,
-                      .arrays = {
-                          [WS_TABLE_WEIGHTS_TRUE] = (char *)request.weights_true,
-                          [WS_TABLE_WEIGHTS_FALSE] = (char *)request.weights_false,
-                          [WS_TABLE_EVIDENCE] = (char *)request.evidence,
-                          [WS_TABLE_ROOT] = (char *)request.root,
-                          [WS_TABLE_UPSTREAM] = (char *)request.upstream,
-                          [WS_TABLE_LOG_Z] = request.log_z,
-                          [WS_TABLE_STATUS] = (char *)statuses,
-                          [WS_TABLE_GRAD_TRUE] = request.grad_true,
-                          [WS_TABLE_GRAD_FALSE] = request.grad_false,
-                      }};
-    for (int table = 0; table < WS_TABLE_COUNT; table++)
-        state.row_bytes[table] = ws_table_columns(plan, table, request.root != NULL) *
-                                 ws_table_element_bytes(plan, table);
 
     pthread_mutex_lock(&plan->host_lock);
     ws_status status = run(&state, request.rows);
     pthread_mutex_unlock(&plan->host_lock);
 
     if (status == WS_OK)
-        status = report_undefined(statuses, request.rows, columns);
-    if (!request.status)
-        ws_free(statuses);
+        status = report_undefined(statuses, request.rows, settings.columns);
+    ws_free(own_statuses);
     return status;
 }

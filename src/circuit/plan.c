@@ -1,6 +1,7 @@
 #include "circuit/plan.h"
 
 #include "base/sized.h"
+#include "circuit/lowering/stored.h"
 #include "circuit/precision.h"
 
 enum { DEFAULT_SHARE_OF_MEMORY = 4 };
@@ -37,6 +38,10 @@ static ws_status read_options(ws_plan *plan, const ws_plan_options *options)
         return ws_fail(WS_INVALID, "%d is not a ws_type", (int)ours->type);
     if (!ws_executor_name(ours->executor))
         return ws_fail(WS_INVALID, "%d is not a ws_executor", (int)ours->executor);
+    if ((unsigned)ours->task > WS_TASK_ASSIGNMENTS)
+        return ws_fail(WS_INVALID, "%d is not a ws_task", (int)ours->task);
+    if (ours->task == WS_TASK_ASSIGNMENTS && ours->as_written)
+        return ws_fail(WS_INVALID, "an assignment covers every variable, so `as_written` cannot apply");
     if (ours->max_rows > WS_MAX_ROWS)
         return ws_fail(WS_OVER_LIMIT, "%zu rows are past the limit of %d", ours->max_rows,
                        WS_MAX_ROWS);
@@ -74,28 +79,46 @@ static void describe_program(ws_plan *plan, const ws_program *program)
     };
 }
 
-static ws_status prepare(ws_plan *plan, const ws_circuit *circuit, ws_tuning tuning)
+ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options *options)
 {
     /* The CPU is staged so that it learns early when a tile needs a wider format. */
-    bool vector = plan->options.executor == WS_EXECUTOR_VECTOR;
-    ws_lowering how = {.gradients = !plan->options.values_only, .staged = vector};
+    bool gradients = options->task == WS_TASK_GRADIENTS;
+    bool vector = (device->features & WS_FEATURE_C_FUNCTIONS) && options->executor <= WS_EXECUTOR_VECTOR;
+    return (ws_lowering){gradients, gradients && vector, options->task == WS_TASK_ASSIGNMENTS};
+}
 
-    ws_program program;
-    ws_status status = ws_lower(circuit, how, &program);
-    if (status == WS_OK) {
-        describe_program(plan, &program);
-        status = vector ? ws_vector_prepare(plan, &program, tuning)
-                        : ws_gpu_prepare(plan, &program, tuning);
-    }
-    ws_program_free(&program);
+static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
+{
+    describe_program(plan, program);
+    if (plan->options.task == WS_TASK_ASSIGNMENTS)
+        WS_TRY(ws_assigner_prepare(plan, program));
+    else if (plan->options.executor == WS_EXECUTOR_VECTOR)
+        WS_TRY(ws_vector_prepare(plan, program, tuning));
+    else
+        WS_TRY(ws_gpu_prepare(plan, program, tuning));
 
-    if (status == WS_OK && !plan->options.caller_workspace)
-        status = ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL, &plan->workspace);
+    if (plan->options.caller_workspace)
+        return WS_OK;
+    return ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL, &plan->workspace);
+}
+
+/* Lowers the circuit unless there is a program already. */
+static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_program *program, ws_tuning tuning)
+{
+    if (program)
+        return prepare(plan, program, tuning);
+
+    ws_program lowered;
+    ws_status status = ws_lower_once(circuit, ws_plan_lowering(&plan->device_info, &plan->options),
+                                     plan->options.store, &lowered, &plan->info.from_store);
+    if (status == WS_OK)
+        status = prepare(plan, &lowered, tuning);
+    ws_program_free(&lowered);
     return status;
 }
 
-ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
-                               const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
+static ws_status create(ws_device *device, const ws_circuit *circuit, const ws_program *program,
+                        const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
 {
     ws_plan *made = ws_allocate(1, sizeof *made);
     if (!made)
@@ -106,13 +129,26 @@ ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
 
     ws_status status = read_options(made, options);
     if (status == WS_OK)
-        status = prepare(made, circuit, tuning);
+        status = build(made, circuit, program, tuning);
+    made->options.store = NULL;
 
     if (status == WS_OK)
         *plan = made;
     else
         ws_plan_release(made);
     return status;
+}
+
+ws_status ws_plan_of_program(ws_device *device, const ws_program *program,
+                             const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
+{
+    return create(device, NULL, program, options, tuning, plan);
+}
+
+ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
+                               const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
+{
+    return create(device, circuit, NULL, options, tuning, plan);
 }
 
 ws_status ws_plan_create(ws_device *device, ws_circuit *circuit, const ws_plan_options *options,
@@ -142,12 +178,12 @@ ws_status ws_plan_get_info(const ws_plan *plan, ws_plan_info *info)
     return ws_sized_write(info, &plan->info);
 }
 
-ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t wanted, size_t *count)
+ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted, size_t *count)
 {
-    *count = WS_MIN(wanted, plan->options.max_workspace_bytes / bytes);
-    if (*count == 0)
-        return ws_fail(WS_OVER_LIMIT,
-                       "the circuit needs a workspace of %zu bytes, but may have %zu", bytes,
-                       plan->options.max_workspace_bytes);
+    size_t most_bytes = plan->options.max_workspace_bytes;
+    if (bytes + extra_bytes > most_bytes)
+        return ws_fail(WS_OVER_LIMIT, "the circuit needs a workspace of %zu bytes, but may have %zu",
+                       bytes + extra_bytes, most_bytes);
+    *count = WS_MIN(wanted, (most_bytes - extra_bytes) / bytes);
     return WS_OK;
 }

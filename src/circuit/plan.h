@@ -6,7 +6,7 @@
 #include <warmstart/plan.h>
 
 #include "circuit/lowering/program.h"
-#include "circuit/numeric/job.h"
+#include "circuit/tables.h"
 
 /* The fast number formats of the GPU's kernels. */
 typedef enum ws_format {
@@ -30,26 +30,18 @@ typedef struct ws_tuning {
     ws_vectors vectors;
     uint32_t tile_rows;
     uint32_t threads;
+ bool wide_operands; /* Even where 16 bits would do. */
 } ws_tuning;
 
 ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
                                const ws_plan_options *options, ws_tuning tuning, ws_plan **plan);
 
-/* The parameters of every kernel that sees the caller's tables. */
-enum {
-    WS_PARAMETER_SETTINGS,
-    WS_PARAMETER_PROGRAM,
-    WS_PARAMETER_WORKSPACE,
-    WS_PARAMETER_FIRST_TABLE,
-    WS_PARAMETER_COUNT = WS_PARAMETER_FIRST_TABLE + WS_TABLE_COUNT
-};
+/* How a plan with these options lowers its circuit. */
+ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options *options);
 
-/* One checked evaluation. The first argument points to `settings`. */
-typedef struct ws_call {
-    ws_settings settings;
-    ws_arg args[WS_PARAMETER_COUNT];
-    bool gradients;
-} ws_call;
+/* Makes a plan of a program that was lowered in that way. */
+ws_status ws_plan_of_program(ws_device *device, const ws_program *program,
+                             const ws_plan_options *options, ws_tuning tuning, ws_plan **plan);
 
 typedef struct ws_runner ws_runner;
 
@@ -80,19 +72,21 @@ struct ws_plan {
 /* Each sets the plan's `runner` and `program`, and its info's `executor` and `workspace_bytes`. */
 ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
 ws_status ws_gpu_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
+ws_status ws_assigner_prepare(ws_plan *plan, const ws_program *program);
 
 /* Puts the program on the device, with operands of 16 bits if `narrow`. */
 ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);
 
-/* How many of something that takes `bytes` fit the plan's workspace: at least 1, at most `wanted`.
- */
-ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t wanted, size_t *count);
+/* How many parts of `bytes` fit the plan's workspace beside `extra_bytes`: at least 1, and at most
+ * `wanted`. */
+ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted, size_t *count);
 
-/* The size of an element of a table, and the number of its columns. */
-size_t ws_table_element_bytes(const ws_plan *plan, int table);
-uint32_t ws_table_columns(const ws_plan *plan, int table, bool root_chosen);
+ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_request *request);
 
-/* The tables of an evaluation, by number. */
-ws_table *ws_evaluation_table(ws_evaluation *evaluation, int table);
+/* Checks a request against the plan, and queues it. */
+ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *request);
+
+/* Runs a request of any number of rows on dense arrays in host memory, which stand for its tables. */
+ws_status ws_plan_submit_host(ws_plan *plan, ws_request request, const void *const arrays[WS_TABLE_COUNT]);
 
 #endif

@@ -40,6 +40,12 @@ ws_limits ws_split_limits(const ws_settings *settings)
                        settings->f64_noise};
 }
 
+void ws_fit_split(ws_settings *settings)
+{
+    settings->limits = ws_split_limits(settings);
+    settings->bias = WS_SPLIT_RANGE;
+}
+
 static double packed_noise(const ws_program *program, int spare_bits)
 {
     return program->roundings * (ldexp(0x1p-53, spare_bits) + F64_ROUNDING);

@@ -13,6 +13,9 @@ double ws_f64_noise(const ws_program *program);
 ws_limits ws_plain_limits(const ws_settings *settings);
 ws_limits ws_split_limits(const ws_settings *settings);
 
+/* Sets `limits` and `bias`. */
+void ws_fit_split(ws_settings *settings);
+
 /* Gives a packed number just the fraction that the accuracy needs in the worst case, and the rest
  * to its exponent. Sets `limits`, `spare_bits` and `bias`. False if too little range is left for
  * rows of ordinary weights. */

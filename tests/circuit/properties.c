@@ -94,7 +94,7 @@ static void check_row(const trial *one, size_t row, const char *name)
                     (int)one->number, tables->input, row, tables->log_z[at], tables->status[at],
                     wanted);
     }
-    if (!one->options.values_only)
+    if (one->options.task == WS_TASK_GRADIENTS)
         check_gradients(one, row, name);
 }
 
@@ -156,7 +156,7 @@ static void agree_with_enumeration(uint64_t seed, uint32_t root_count, bool choo
         one.options = (ws_plan_options){.type = one.number % 4 == 3 ? WS_F32 : WS_F64,
                                         .max_rows = most_rows[one.number % COUNT_OF(most_rows)],
                                         .as_written = one.number % 3 == 2,
-                                        .values_only = one.number % 11 == 6};
+                                        .task = one.number % 11 == 6 ? WS_TASK_VALUES : WS_TASK_GRADIENTS};
         for (int input = 0; input < INPUT_KINDS; input++)
             run_trial(&one, &seed, (ws_input)input, choose_roots);
         ws_circuit_release(one.made.circuit);

@@ -1,5 +1,5 @@
 /* One tile of rows on the CPU: in plain doubles first, then in wide numbers for the rows that need
- * them, then in the full format for those that still do. WS_RUN_TILES names this build's entry. */
+ * them, then in the full format for those that still do. WS_RUN_TILE names this build's entry. */
 #include "circuit/cpu/chunks.h"
 #include "circuit/cpu/levels.h"
 #include "circuit/precision.h"
@@ -198,25 +198,13 @@ WS_INLINE void run_tile(tile *state, size_t rows)
             ws_full_evaluate(state->job, state->first_row + row, state->values, 0, 1);
 }
 
-void WS_RUN_TILES(const ws_block *block, void *const *args)
+void WS_RUN_TILE(const ws_job *job, ws_u64 first_row, size_t rows, void *scratch)
 {
-    ws_job job = {.settings = *(const ws_settings *)args[WS_PARAMETER_SETTINGS],
-                  .program = *(const char **)args[WS_PARAMETER_PROGRAM]};
-    for (int table = 0; table < WS_TABLE_COUNT; table++)
-        job.tables[table] = *(void **)args[WS_PARAMETER_FIRST_TABLE + table];
-
-    size_t rows = block->size.x;
-    char *workspace = *(char **)args[WS_PARAMETER_WORKSPACE];
-    tile state = {.job = &job};
-    state.chunks = (ws_chunk *)(workspace + block->index.x * ws_tile_bytes(&job.settings, rows));
-    state.values = (double *)(state.chunks + ws_chunk_count(&job.settings, rows));
-
-    for (state.first_row = block->index.x * rows; state.first_row < job.settings.row_count;
-         state.first_row += block->grid.x * rows) {
-        state.filled = WS_MIN(rows, job.settings.row_count - state.first_row);
-        if (rows == 1)
-            run_tile(&state, 1);
-        else
-            run_tile(&state, WS_LANES);
-    }
+    tile state = {.job = job, .chunks = scratch, .first_row = first_row};
+    state.values = (double *)(state.chunks + ws_chunk_count(&job->settings, rows));
+    state.filled = WS_MIN(rows, job->settings.first_row + job->settings.row_count - first_row);
+    if (rows == 1)
+        run_tile(&state, 1);
+    else
+        run_tile(&state, WS_LANES);
 }

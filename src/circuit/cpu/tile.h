@@ -2,7 +2,7 @@
 #ifndef WS_CIRCUIT_CPU_TILE_H
 #define WS_CIRCUIT_CPU_TILE_H
 
-#include "circuit/numeric/full_row.h"
+#include "circuit/numeric/full_gradient.h"
 #include "circuit/plan.h"
 
 /* A tile has this many rows, one to a lane, or a single row. */
@@ -30,9 +30,11 @@ static inline size_t ws_tile_bytes(const ws_settings *settings, size_t rows)
     return ws_round_up(ws_chunk_count(settings, rows) * sizeof(ws_chunk) + values, page);
 }
 
-/* The block's size in x is the rows of a tile. Block b takes every tile t with t % blocks == b. */
-void ws_run_tiles_baseline(const ws_block *block, void *const *args);
-void ws_run_tiles_avx2(const ws_block *block, void *const *args);
-void ws_run_tiles_avx512(const ws_block *block, void *const *args);
+/* Evaluates a tile of 1 or WS_LANES rows, in `scratch` of ws_tile_bytes. */
+typedef void ws_tile_function(const ws_job *job, ws_u64 first_row, size_t rows, void *scratch);
+ws_tile_function ws_run_tile_baseline, ws_run_tile_avx2, ws_run_tile_avx512;
+
+/* NULL if the processor lacks those instructions. */
+ws_tile_function *ws_find_tile_function(ws_vectors vectors);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct vector_runner {
     size_t tiles_per_block; /* The fewest that are worth a block. */
 } vector_runner;
 
-static ws_block_function find_function(ws_vectors vectors)
+ws_tile_function *ws_find_tile_function(ws_vectors vectors)
 {
     bool any = vectors == WS_VECTORS_AUTO;
 #ifdef __x86_64__
@@ -27,11 +27,22 @@ static ws_block_function find_function(ws_vectors vectors)
     bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512vl");
     if (has_avx512 && (any || vectors == WS_VECTORS_AVX512))
-        return ws_run_tiles_avx512;
+        return ws_run_tile_avx512;
     if (has_avx2 && (any || vectors == WS_VECTORS_AVX2))
-        return ws_run_tiles_avx2;
+        return ws_run_tile_avx2;
 #endif
-    return any || vectors == WS_VECTORS_BASELINE ? ws_run_tiles_baseline : NULL;
+    return any || vectors == WS_VECTORS_BASELINE ? ws_run_tile_baseline : NULL;
+}
+
+/* The block's size in x is the rows of a tile. The blocks take the tiles in turn. */
+static void run_block(const ws_block *block, void *const *args)
+{
+    ws_job job = ws_job_of_args(args);
+    ws_tile_function *run_tile = ws_find_tile_function((ws_vectors)job.settings.vectors);
+    size_t rows = block->size.x;
+    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] + block->index.x * ws_tile_bytes(&job.settings, rows);
+    for (size_t row = block->index.x * rows; row < job.settings.row_count; row += block->grid.x * rows)
+        run_tile(&job, row, rows, scratch);
 }
 
 static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
@@ -42,8 +53,8 @@ static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
     size_t blocks = ws_divide_up(rows, tile_rows) / runner->tiles_per_block;
 
     ws_launch launch = {.struct_size = sizeof launch,
-                        .grid = {(uint32_t)WS_MAX(WS_MIN(blocks, runner->most_blocks), 1)},
-                        .block = {(uint32_t)tile_rows},
+                        .grid = {.x = (uint32_t)WS_MAX(WS_MIN(blocks, runner->most_blocks), 1)},
+                        .block = {.x = (uint32_t)tile_rows},
                         .args = call->args,
                         .arg_count = WS_PARAMETER_COUNT};
     return ws_stream_launch(stream, runner->kernel, &launch);
@@ -64,7 +75,7 @@ static ws_status size_workspace(ws_plan *plan, vector_runner *runner)
 
     size_t bytes = ws_tile_bytes(&plan->settings, runner->tile_rows);
     size_t wanted = WS_MIN(ws_divide_up(rows, runner->tile_rows), plan->device_info.units);
-    WS_TRY(ws_plan_fit(plan, bytes, wanted, &runner->most_blocks));
+    WS_TRY(ws_plan_fit(plan, bytes, 0, wanted, &runner->most_blocks));
     plan->info.workspace_bytes = bytes * runner->most_blocks;
     return WS_OK;
 }
@@ -83,9 +94,10 @@ ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning 
     WS_TRY(size_workspace(plan, runner));
 
     ws_function_source source = {.struct_size = sizeof source,
-                                 .function = find_function(tuning.vectors),
+                                 .function = run_block,
                                  .name = "evaluate_circuit"};
-    if (!source.function)
+    plan->settings.vectors = tuning.vectors;
+ if (!ws_find_tile_function(tuning.vectors))
         return ws_fail(WS_UNSUPPORTED, "this processor lacks those vector instructions");
     WS_TRY(ws_kernel_from_function(plan->device, &source, &runner->kernel));
     return ws_plan_upload(plan, program, false);

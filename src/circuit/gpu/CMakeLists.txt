@@ -5,12 +5,19 @@ target_sources(warmstart_objects PRIVATE
     prepare.c
     tiles.c)
 
+set(listing "")
 foreach(file
-        ../numeric/full.h ../numeric/full_row.h ../numeric/gradient.h ../numeric/job.h
-        ../numeric/portable.h ../numeric/roots.h ../numeric/weights.h ../numeric/wide.h
-        leftovers.cuh number.cuh pass.h rows.cuh run.cuh
-        pass_finish.cu pass_leftovers.cu pass_load.cu pass_stage.cu tiles.cu)
+        ../numeric/assign.h ../numeric/full.h ../numeric/full_gradient.h ../numeric/full_row.h
+        ../numeric/gradient.h ../numeric/job.h ../numeric/mixed.h ../numeric/portable.h
+        ../numeric/roots.h ../numeric/weights.h ../numeric/wide.h
+        number.cuh parameters.cuh pass.h rows.cuh run.cuh tile.cuh
+        assign.cu mixed.cu pass_finish.cu pass_leftovers.cu pass_load.cu pass_stage.cu tiles.cu)
     get_filename_component(name ${file} NAME)
     string(MAKE_C_IDENTIFIER ws_text_${name} symbol)
     warmstart_embed_text(warmstart_objects ${symbol} ${file})
+    string(APPEND listing "EMBEDDED(${symbol}, \"${name}\")\n")
 endforeach()
+
+file(CONFIGURE OUTPUT circuit_kernel_files.h CONTENT "${listing}")
+set_source_files_properties(kernels.c TARGET_DIRECTORY warmstart_objects PROPERTIES
+    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,7 +2,7 @@
 #ifndef WS_CIRCUIT_GPU_GPU_H
 #define WS_CIRCUIT_GPU_GPU_H
 
-#include "circuit/numeric/full_row.h"
+#include "circuit/numeric/full_gradient.h"
 #include "circuit/plan.h"
 
 enum { WS_WARP = 32, WS_MOST_TILE_SHIFT = 5, WS_MOST_THREADS = 1024 };
@@ -50,11 +50,24 @@ typedef enum ws_gpu_kernel {
     WS_KERNEL_LOAD,
     WS_KERNEL_STAGE,
     WS_KERNEL_FINISH,
-    WS_KERNEL_LEFTOVERS
+    WS_KERNEL_LEFTOVERS,
+WS_KERNEL_ASSIGN,
+WS_KERNEL_MIXED
 } ws_gpu_kernel;
 
-/* Kernels depend on the choice but not on the circuit, so a few variants serve every plan. */
-ws_status ws_gpu_load_kernel(const ws_plan *plan, const ws_gpu_choice *choice, ws_gpu_kernel which,
+/* Kernels depend on this but not on the circuit, so a few of them serve every plan. */
+typedef struct ws_gpu_variant {
+    ws_format format;
+    bool narrow, many_roots, in_shared;
+} ws_gpu_variant;
+
+static inline ws_gpu_variant ws_variant_of(const ws_plan *plan, const ws_gpu_choice *choice)
+{
+    return (ws_gpu_variant){choice->format, choice->narrow, plan->settings.root_count > 1,
+                            choice->executor == WS_EXECUTOR_SHARED};
+}
+
+ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_kernel which,
                              ws_kernel **kernel);
 
 ws_status ws_tiles_prepare(ws_plan *plan, const ws_gpu_choice *choice);

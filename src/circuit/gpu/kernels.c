@@ -1,26 +1,14 @@
 /* The circuit kernels' sources, which the build embeds, and their variants. */
 #include "circuit/gpu/gpu.h"
 
-extern const char ws_text_portable_h[], ws_text_wide_h[], ws_text_job_h[], ws_text_weights_h[],
-    ws_text_roots_h[], ws_text_gradient_h[], ws_text_full_h[], ws_text_full_row_h[],
-    ws_text_pass_h[], ws_text_leftovers_cuh[], ws_text_number_cuh[], ws_text_run_cuh[],
-    ws_text_rows_cuh[], ws_text_tiles_cu[], ws_text_pass_load_cu[], ws_text_pass_stage_cu[],
-    ws_text_pass_finish_cu[], ws_text_pass_leftovers_cu[];
+/* The build writes this list: EMBEDDED(symbol, "file name") for each file. */
+#define EMBEDDED(symbol, name) extern const char symbol[];
+#include "circuit_kernel_files.h"
+#undef EMBEDDED
 
-static const ws_header HEADERS[] = {
-    {"portable.h", ws_text_portable_h},
-    {"wide.h", ws_text_wide_h},
-    {"job.h", ws_text_job_h},
-    {"weights.h", ws_text_weights_h},
-    {"roots.h", ws_text_roots_h},
-    {"gradient.h", ws_text_gradient_h},
-    {"full.h", ws_text_full_h},
-    {"full_row.h", ws_text_full_row_h},
-    {"pass.h", ws_text_pass_h},
-    {"number.cuh", ws_text_number_cuh},
-    {"run.cuh", ws_text_run_cuh},
-    {"rows.cuh", ws_text_rows_cuh},
-    {"leftovers.cuh", ws_text_leftovers_cuh},
+static const ws_header FILES[] = {
+#define EMBEDDED(symbol, name) {name, symbol},
+#include "circuit_kernel_files.h"
 };
 
 static const struct {
@@ -33,27 +21,38 @@ static const struct {
     [WS_KERNEL_LOAD] = {"pass_load.cu", ws_text_pass_load_cu, "load_pass", true, false},
     [WS_KERNEL_STAGE] = {"pass_stage.cu", ws_text_pass_stage_cu, "run_stage", true, true},
     [WS_KERNEL_FINISH] = {"pass_finish.cu", ws_text_pass_finish_cu, "finish_pass", true, false},
-    [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers",
-                             false, true},
+    [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers", false, true},
+    [WS_KERNEL_ASSIGN] = {"assign.cu", ws_text_assign_cu, "assign_rows", false, true},
+    [WS_KERNEL_MIXED] = {"mixed.cu", ws_text_mixed_cu, "evaluate_mixed", true, true},
 };
 
-ws_status ws_gpu_load_kernel(const ws_plan *plan, const ws_gpu_choice *choice, ws_gpu_kernel which,
+static bool is_header(const char *name)
+{
+    return strcmp(strrchr(name, '.'), ".cu") != 0;
+}
+
+ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_kernel which,
                              ws_kernel **kernel)
 {
     static const char *const formats[] = {[WS_FORMAT_PLAIN] = "WS_FORMAT=WS_FORMAT_PLAIN",
                                           [WS_FORMAT_PACKED] = "WS_FORMAT=WS_FORMAT_PACKED",
                                           [WS_FORMAT_SPLIT] = "WS_FORMAT=WS_FORMAT_SPLIT"};
     bool uses_format = KERNELS[which].uses_format;
+    bool narrow = KERNELS[which].uses_operands && variant.narrow;
     const char *defines[] = {
-        formats[uses_format ? choice->format : WS_FORMAT_PLAIN],
-        uses_format && plan->settings.root_count > 1 ? "WS_MANY_ROOTS=1" : "WS_MANY_ROOTS=0",
-        choice->executor == WS_EXECUTOR_SHARED ? "WS_IN_SHARED=1" : "WS_IN_SHARED=0",
+        formats[uses_format ? variant.format : WS_FORMAT_PLAIN],
+        uses_format && variant.many_roots ? "WS_MANY_ROOTS=1" : "WS_MANY_ROOTS=0",
+        variant.in_shared ? "WS_IN_SHARED=1" : "WS_IN_SHARED=0",
         "WS_NARROW_SLOTS",
     };
-    bool narrow = KERNELS[which].uses_operands && choice->narrow;
 
-    /* Only the multiply-adds that the source spells out are fused, so each executor rounds alike.
-     */
+    ws_header headers[WS_COUNT_OF(FILES)];
+    size_t header_count = 0;
+    for (size_t at = 0; at < WS_COUNT_OF(FILES); at++)
+        if (is_header(FILES[at].name))
+            headers[header_count++] = FILES[at];
+
+    /* Only the multiply-adds that the source spells out are fused, so each executor rounds alike. */
     const char *const options[] = {"--std=c++17", "--fmad=false"};
     ws_kernel_source source = {
         .struct_size = sizeof source,
@@ -65,8 +64,8 @@ ws_status ws_gpu_load_kernel(const ws_plan *plan, const ws_gpu_choice *choice, w
         .define_count = WS_COUNT_OF(defines) - (narrow ? 0 : 1),
         .options = options,
         .option_count = WS_COUNT_OF(options),
-        .headers = HEADERS,
-        .header_count = WS_COUNT_OF(HEADERS),
+        .headers = headers,
+        .header_count = header_count,
     };
-    return ws_kernel_load(plan->device, &source, NULL, kernel);
+    return ws_kernel_load(device, &source, NULL, kernel);
 }

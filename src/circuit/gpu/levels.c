@@ -48,8 +48,8 @@ static ws_status launch_stages(const levels_runner *runner, const phase *levels,
 
         /* Stages read `pass` before they wait, so the first must not overlap its writer. */
         ws_launch launch = {.struct_size = sizeof launch,
-                            .grid = {step->blocks, runner->most_tiles},
-                            .block = {step->threads},
+                            .grid = {.x = step->blocks, .y = runner->most_tiles},
+                            .block = {.x = step->threads},
                             .flags = at ? WS_LAUNCH_OVERLAP : 0,
                             .args = args,
                             .arg_count = WS_COUNT_OF(args)};
@@ -77,8 +77,8 @@ static ws_status run_pass(const levels_runner *runner, ws_stream *stream, const 
 
     uint32_t tiles = (uint32_t)ws_tile_count(settings->row_count, settings->tile_shift);
     ws_launch launch = {.struct_size = sizeof launch,
-                        .grid = {runner->layout.loading_blocks, tiles},
-                        .block = {ROW_THREADS},
+                        .grid = {.x = runner->layout.loading_blocks, .y = tiles},
+                        .block = {.x = ROW_THREADS},
                         .shared_bytes = ws_exchange_bytes(ROW_THREADS, settings->tile_shift),
                         .args = args,
                         .arg_count = WS_COUNT_OF(args)};
@@ -103,7 +103,7 @@ static ws_status run_pass(const levels_runner *runner, ws_stream *stream, const 
     launch.grid = (ws_dim3){(uint32_t)WS_MIN(settings->row_count, runner->leftover_blocks), 1, 1};
     launch.block.x = runner->leftover_threads;
     launch.shared_bytes = 0;
-    launch.arg_count--;
+    launch.arg_count = WS_PARAMETER_COUNT;
     return ws_stream_launch(stream, runner->leftovers, &launch);
 }
 
@@ -149,7 +149,7 @@ static ws_status lay_out(ws_plan *plan, const ws_gpu_choice *choice, levels_runn
     /* The tiles' memory must also hold one row in the full format. */
     size_t tiles = WS_MIN(ws_tile_count(plan->options.max_rows, choice->tile_shift), MOST_TILES);
     size_t tile_cost = WS_MAX(settings->tile_bytes, full_bytes) + extra_bytes;
-    WS_TRY(ws_plan_fit(plan, tile_cost, tiles, &tiles));
+    WS_TRY(ws_plan_fit(plan, tile_cost, 0, tiles, &tiles));
     runner->most_tiles = (uint32_t)tiles;
 
     size_t busy_blocks = ws_divide_up((size_t)plan->device_info.units * BLOCKS_PER_UNIT, tiles);
@@ -157,9 +157,9 @@ static ws_status lay_out(ws_plan *plan, const ws_gpu_choice *choice, levels_runn
     ws_pass_layout *layout = &runner->layout;
     layout->loading_blocks = WS_MIN(runner->finishing_blocks, MOST_LOADING_BLOCKS);
     layout->summaries_offset = WS_MAX(tiles * settings->tile_bytes, full_bytes);
-    layout->flags_offset =
+    settings->flags_offset =
         layout->summaries_offset + tiles * tile_rows * layout->loading_blocks * sizeof(ws_summary);
-    plan->info.workspace_bytes = layout->flags_offset + tiles * tile_rows;
+    plan->info.workspace_bytes = settings->flags_offset + tiles * tile_rows;
 
     runner->leftover_blocks =
         (uint32_t)WS_MIN(layout->summaries_offset / full_bytes, plan->device_info.units);
@@ -232,7 +232,7 @@ static ws_status build_graphs(const ws_plan *plan, const ws_program *program, ui
     WS_TRY(plan_phase(plan, program, threads, 0, middle, PHASE_FORWARD));
     if (program->seed_count)
         WS_TRY(plan_phase(plan, program, threads, middle, program->level_count, PHASE_BACKWARD));
-    else if (program->adjoint_slots)
+    else if (program->has_gradients)
         WS_TRY(plan_phase(plan, program, threads, 0, program->level_count, PHASE_BOTH));
 
     ws_stream *stream;
@@ -257,9 +257,10 @@ ws_status ws_levels_prepare(ws_plan *plan, const ws_program *program, const ws_g
         (uint32_t)WS_MIN(ws_round_up(usual_width + 1, WS_WARP), WS_MOST_THREADS);
     WS_TRY(lay_out(plan, choice, runner));
     WS_TRY(ws_buffer_create(plan->device, sizeof(ws_pass), NULL, &runner->pass));
-    WS_TRY(ws_gpu_load_kernel(plan, choice, WS_KERNEL_LOAD, &runner->load));
-    WS_TRY(ws_gpu_load_kernel(plan, choice, WS_KERNEL_STAGE, &runner->stage));
-    WS_TRY(ws_gpu_load_kernel(plan, choice, WS_KERNEL_FINISH, &runner->finish));
-    WS_TRY(ws_gpu_load_kernel(plan, choice, WS_KERNEL_LEFTOVERS, &runner->leftovers));
+    ws_gpu_variant variant = ws_variant_of(plan, choice);
+WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_LOAD, &runner->load));
+    WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_STAGE, &runner->stage));
+    WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_FINISH, &runner->finish));
+    WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_LEFTOVERS, &runner->leftovers));
     return build_graphs(plan, program, choice->threads);
 }

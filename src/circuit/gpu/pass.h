@@ -13,7 +13,7 @@ typedef struct ws_pass {
 /* After the tiles, the workspace has a summary for each row and each block that loads it, and then
  * a flag for each row that is left for the full format. */
 typedef struct ws_pass_layout {
-    ws_u64 summaries_offset, flags_offset;
+    ws_u64 summaries_offset;
     ws_u32 loading_blocks;
 } ws_pass_layout;
 

@@ -29,7 +29,7 @@ extern "C" __global__ void finish_pass(WS_JOB_PARAMETERS, const ws_pass_layout l
     if (!seed)
         write_gradients(job, row, values, grid_team(shift), verdict);
 
-    bool *flags = (bool *)(workspace + layout.flags_offset);
+    bool *flags = (bool *)(workspace + settings.flags_offset);
     if (write && row.real && team.member == 0)
         flags[row.index - settings.first_row] = !ws_verdict_holds(verdict);
 }

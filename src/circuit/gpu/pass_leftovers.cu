@@ -1,14 +1,12 @@
 // The last kernel of a pass: a block for each row that the fast format could not hold. The tiles'
 // values are no longer needed, so their memory is its scratch space.
-#include "leftovers.cuh"
-#include "rows.cuh"
+#include "full_gradient.h"
+#include "parameters.cuh"
+#include "run.cuh"
 
-#include "pass.h"
-
-extern "C" __global__ void __launch_bounds__(1024)
-    evaluate_leftovers(WS_JOB_PARAMETERS, const ws_pass_layout layout)
+extern "C" __global__ void __launch_bounds__(1024) evaluate_leftovers(WS_JOB_PARAMETERS)
 {
-    const bool *flags = (const bool *)(workspace + layout.flags_offset);
+    const bool *flags = (const bool *)(workspace + settings.flags_offset);
     await_previous_kernel();
 
     bool any = false;
@@ -18,8 +16,9 @@ extern "C" __global__ void __launch_bounds__(1024)
     if (!__syncthreads_or(any))
         return;
 
+    const ws_job *job = share_job(WS_JOB);
     char *scratch = workspace + blockIdx.x * WS_FULL_ROW_BYTES(settings);
     for (ws_u64 row = blockIdx.x; row < settings.row_count; row += gridDim.x)
         if (flags[row])
-            evaluate_leftover(WS_JOB, settings.first_row + row, scratch);
+            ws_full_evaluate(job, settings.first_row + row, scratch, threadIdx.x, blockDim.x);
 }

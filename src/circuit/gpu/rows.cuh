@@ -2,22 +2,8 @@
 #pragma once
 
 #include "gradient.h"
+#include "parameters.cuh"
 #include "run.cuh"
-
-// The parameters of every kernel that sees the caller's tables, and the job that they make.
-#define WS_JOB_PARAMETERS                                                                          \
-    const ws_settings settings, const char *program, char *workspace, void *weights_true,          \
-        void *weights_false, void *evidence, void *root, void *upstream, void *log_z,              \
-        void *status, void *grad_true, void *grad_false
-#define WS_JOB                                                                                     \
-    ws_job                                                                                         \
-    {                                                                                              \
-        settings, program,                                                                         \
-        {                                                                                          \
-            weights_true, weights_false, evidence, root, upstream, log_z, status, grad_true,       \
-                grad_false                                                                         \
-        }                                                                                          \
-    }
 
 struct Row {
     ws_u64 index; // In the batch.

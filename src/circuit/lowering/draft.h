@@ -43,6 +43,6 @@ ws_status ws_draft_factors(ws_draft *draft, ws_term *singles, size_t count, ws_t
 /* The steps of ws_lower, in order. */
 ws_status ws_lower_forward(const ws_circuit *circuit, ws_draft *draft);
 ws_status ws_lower_backward(const ws_circuit *circuit, ws_draft *draft);
-ws_status ws_schedule(const ws_draft *draft, ws_program *program);
+ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *program);
 
 #endif

@@ -1,5 +1,38 @@
 #include "circuit/lowering/draft.h"
 
+enum {
+    ARRAY_ALIGNMENT = 128,
+    SPARE_LEVELS = 2 /* Kernels read this far ahead. */
+};
+
+static size_t after(size_t offset, size_t count, size_t element_bytes)
+{
+    return ws_round_up(offset + count * element_bytes, ARRAY_ALIGNMENT);
+}
+
+ws_layout ws_program_layout(const ws_program *program, size_t slot_bytes)
+{
+    size_t adjoint_count = program->has_gradients ? 2 * (size_t)program->variables : 0;
+    ws_layout layout;
+    layout.targets = after(0, program->instruction_count, slot_bytes * 2 * WS_MAX_TERMS);
+    layout.level_ends = after(layout.targets, program->instruction_count, slot_bytes);
+    layout.root_slots = after(layout.level_ends, (size_t)program->level_count + SPARE_LEVELS, sizeof(uint32_t));
+    layout.adjoint_slots = after(layout.root_slots, program->root_count, sizeof(uint32_t));
+    layout.size = after(layout.adjoint_slots, adjoint_count, sizeof(uint32_t));
+    return layout;
+}
+
+void ws_program_place_arrays(ws_program *program)
+{
+    ws_layout layout = ws_program_layout(program, sizeof(uint32_t));
+    char *start = program->memory + WS_PROGRAM_HEADER_BYTES;
+    program->instructions = (ws_instruction *)start;
+    program->targets = (uint32_t *)(start + layout.targets);
+    program->level_ends = (uint32_t *)(start + layout.level_ends);
+    program->root_slots = (uint32_t *)(start + layout.root_slots);
+    program->adjoint_slots = (uint32_t *)(start + layout.adjoint_slots);
+}
+
 static double largest_of(const double *counts, const uint32_t *values, size_t count)
 {
     double largest = 0;
@@ -44,7 +77,7 @@ static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *dra
         WS_TRY(ws_lower_backward(circuit, draft));
     }
     WS_TRY(count_roundings(draft, program));
-    return ws_schedule(draft, program);
+    return ws_schedule(draft, how.keep_values, program);
 }
 
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)
@@ -54,6 +87,7 @@ ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *progr
         .variables = circuit->variables,
         .used_variables = circuit->used_variables,
         .root_count = root_count,
+.has_gradients = how.gradients,
         .seed_count = how.gradients && root_count > 1 ? root_count : 0,
     };
 
@@ -65,10 +99,7 @@ ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *progr
 
 void ws_program_free(ws_program *program)
 {
-    ws_free(program->instructions);
-    ws_free(program->targets);
-    ws_free(program->level_ends);
-    ws_free(program->root_slots);
-    ws_free(program->adjoint_slots);
+    if (program->memory)
+        program->free_memory(program->memory);
     *program = (ws_program){0};
 }

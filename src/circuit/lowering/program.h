@@ -31,12 +31,19 @@ typedef struct ws_lowering {
     /* Finish every root before the gradient starts. Without this, the two passes share levels where
      * they can, which halves the depth of a chain. Several roots are always staged. */
     bool staged;
+    /* Reuse no slot, so that instruction i writes the i-th slot after the inputs. */
+    bool keep_values;
 } ws_lowering;
 
 /* Values live in slots, which are used again after their last read. The constants and the literals
  * start in the slots of their ids. With several roots and gradients, a seed per root follows: its
  * adjoint, to be set between the two passes. */
 typedef struct ws_program {
+    /* Room for a header, and then the arrays below as ws_program_layout has them. So a program goes
+     * to a store, and from there to a device, without being copied. */
+    char *memory;
+    void (*free_memory)(void *memory);
+
     uint32_t variables;
     uint32_t used_variables;
     uint32_t root_count;
@@ -45,6 +52,7 @@ typedef struct ws_program {
     uint32_t level_count;
     uint32_t forward_levels; /* After these, every root has its value. */
     uint32_t instruction_count;
+    uint32_t has_gradients;
     uint64_t term_count;
     /* The most rounded values that lie behind one marginal, which bounds its error. */
     double roundings;
@@ -54,13 +62,26 @@ typedef struct ws_program {
     uint32_t *targets;    /* Per instruction, the slot that it writes. */
     uint32_t *level_ends; /* Per level, the index after its last instruction. */
     uint32_t *root_slots;
-    uint32_t *adjoint_slots; /* Per literal, where dZ/dw ends up. NULL without gradients. */
+    uint32_t *adjoint_slots; /* Per literal, where dZ/dw ends up. Empty without gradients. */
 } ws_program;
 
 static inline uint32_t ws_level_start(const ws_program *program, uint32_t level)
 {
     return level ? program->level_ends[level - 1] : 0;
 }
+
+enum { WS_PROGRAM_HEADER_BYTES = 128 };
+
+/* Where each array starts, in bytes after the instructions' start. */
+typedef struct ws_layout {
+    size_t targets, level_ends, root_slots, adjoint_slots, size;
+} ws_layout;
+
+/* With `slot_bytes` for each operand and target. It needs only the counts. */
+ws_layout ws_program_layout(const ws_program *program, size_t slot_bytes);
+
+/* Points the arrays into `memory`. */
+void ws_program_place_arrays(ws_program *program);
 
 /* Takes time and memory in proportion to the circuit's size. Free `program` after a failure too. */
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program);

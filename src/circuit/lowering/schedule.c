@@ -6,7 +6,8 @@
 typedef struct scheduler {
     const ws_draft *draft;
     ws_program *program;
-    uint32_t *slots;      /* Per value. */
+ bool keep_values;
+ uint32_t *slots;      /* Per value. */
     uint32_t *last_reads; /* Per value, the last instruction that reads it. */
     ws_u32_array free_slots;
 } scheduler;
@@ -68,7 +69,7 @@ static void place_operand(scheduler *state, uint32_t index, uint32_t *operand)
 {
     uint32_t value = *operand;
     *operand = state->slots[value];
-    if (state->last_reads[value] == index) {
+    if (state->last_reads[value] == index && !state->keep_values) {
         state->last_reads[value] = NEVER_FREED;
         state->free_slots.items[state->free_slots.count++] = *operand;
     }
@@ -117,23 +118,19 @@ static ws_status place_values(scheduler *state)
     return WS_OK;
 }
 
-ws_status ws_schedule(const ws_draft *draft, ws_program *program)
+ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *program)
 {
     program->instruction_count = (uint32_t)draft->instructions.count;
     program->level_count = draft->deepest;
     program->forward_levels = draft->forward_levels;
-    program->instructions = ws_allocate(program->instruction_count, sizeof(ws_instruction));
-    program->targets = ws_allocate(program->instruction_count, sizeof(uint32_t));
-    program->level_ends = ws_allocate(program->level_count, sizeof(uint32_t));
-    program->root_slots = ws_allocate(program->root_count, sizeof(uint32_t));
-    if (draft->adjoints)
-        program->adjoint_slots = ws_allocate(2 * (size_t)program->variables, sizeof(uint32_t));
-    if (!program->instructions || !program->targets || !program->level_ends ||
-        !program->root_slots || (draft->adjoints && !program->adjoint_slots))
+    program->memory = ws_allocate(WS_PROGRAM_HEADER_BYTES + ws_program_layout(program, sizeof(uint32_t)).size, 1);
+    program->free_memory = ws_free;
+    if (!program->memory)
         return WS_NO_MEMORY;
+    ws_program_place_arrays(program);
     WS_TRY(sort_instructions(draft, program));
 
-    scheduler state = {.draft = draft, .program = program};
+    scheduler state = {.draft = draft, .program = program, .keep_values = keep_values};
     ws_status status = place_values(&state);
     ws_free(state.slots);
     ws_free(state.last_reads);

@@ -67,7 +67,10 @@ WS_INLINE ws_full ws_full_divide(ws_full a, ws_full b)
 /* Saturates, far outside the range of a double. */
 WS_OUTLINE ws_wide ws_full_to_wide(ws_full value)
 {
-    double power = value.order == 0 ? value.coarse * WS_COARSE_UNIT : value.order * WS_INFINITY;
+    if (value.order == 0 && value.coarse == 0)
+ return value.fine;
+
+ double power = value.order == 0 ? value.coarse * WS_COARSE_UNIT : value.order * WS_INFINITY;
     power = ws_at_most(ws_at_least(power, -WS_LARGEST_EXP_POWER), WS_LARGEST_EXP_POWER);
     return ws_wide_multiply(value.fine, ws_wide_exp(power));
 }
@@ -95,6 +98,14 @@ WS_INLINE ws_full ws_full_add(ws_full a, ws_full b)
     }
     a.fine = ws_wide_add(a.fine, b.fine);
     return a;
+}
+
+/* For values that are not negative. */
+WS_INLINE bool ws_full_exceeds(ws_full a, ws_full b)
+{
+    if (ws_full_is_zero(a) || ws_full_is_zero(b))
+        return !ws_full_is_zero(a);
+    return ws_full_to_double(ws_full_divide(a, b)) > 1;
 }
 
 /* For a positive value. */

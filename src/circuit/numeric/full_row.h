@@ -1,10 +1,10 @@
-/* One row from start to finish in the full format: the answer to every row that a fast format
- * cannot be trusted with. A block of GPU threads calls it together; the CPU, with one thread. */
+/* One row's values in the full format. A block of GPU threads calls each function together; the CPU,
+ * with one thread. */
 #ifndef WS_CIRCUIT_NUMERIC_FULL_ROW_H
 #define WS_CIRCUIT_NUMERIC_FULL_ROW_H
 
 #include "full.h"
-#include "gradient.h"
+#include "weights.h"
 
 enum { WS_LOADING_THREADS = 32 };
 enum { WS_SAW_ZERO = 1, WS_SAW_INFINITY = 2, WS_SAW_UNDEFINED = 4 };
@@ -48,9 +48,16 @@ WS_INLINE ws_full ws_full_side_weight(ws_u32 input, ws_given given, ws_u32 side,
     return ws_full_of(1);
 }
 
-WS_OUTLINE ws_full_variable ws_full_weigh(ws_u32 input, bool smooth, ws_given given,
-                                          bool zeros_as_one)
+WS_INLINE ws_full ws_full_combine(const ws_settings *settings, ws_full a, ws_full b)
 {
+    if (settings->maximise)
+        return ws_full_exceeds(b, a) ? b : a;
+    return ws_full_add(a, b);
+}
+
+WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given given, bool zeros_as_one)
+{
+    ws_u32 input = settings->input;
     ws_full_variable result;
     ws_full *literals = result.literals;
     result.saw = 0;
@@ -71,7 +78,7 @@ WS_OUTLINE ws_full_variable ws_full_weigh(ws_u32 input, bool smooth, ws_given gi
         }
     }
 
-    result.sum = smooth ? ws_full_add(literals[0], literals[1]) : ws_full_of(1);
+    result.sum = settings->smooth ? ws_full_combine(settings, literals[0], literals[1]) : ws_full_of(1);
     for (ws_u32 side = 0; side < 2; side++)
         literals[side] = ws_full_divide(literals[side], result.sum);
     return result;
@@ -87,7 +94,7 @@ WS_OUTLINE ws_full_part ws_full_load(const ws_full_row *state, bool zeros_as_one
     if (state->thread < loaders) {
         for (ws_u32 variable = state->thread; variable < settings->variables; variable += loaders) {
             ws_full_variable weighed =
-                ws_full_weigh(settings->input, settings->smooth,
+                ws_full_weigh(settings,
                               ws_job_given(state->job, state->row, variable), zeros_as_one);
             state->values[ws_literal_slot(variable, 0)] = weighed.literals[0];
             state->values[ws_literal_slot(variable, 1)] = weighed.literals[1];
@@ -120,7 +127,7 @@ WS_OUTLINE void ws_full_run(const ws_full_row *state, ws_u32 first_level, ws_u32
             const ws_slot *operands = ws_job_operands(state->job) + (ws_u64)index * WS_OPERANDS;
             ws_full sum = ws_full_multiply(values[operands[0]], values[operands[1]]);
             for (int at = 2; at < WS_OPERANDS && operands[at] != WS_SLOT_ZERO; at += 2)
-                sum = ws_full_add(sum,
+                sum = ws_full_combine(&state->job->settings, sum,
                                   ws_full_multiply(values[operands[at]], values[operands[at + 1]]));
             values[ws_job_targets(state->job)[index]] = sum;
         }
@@ -168,82 +175,26 @@ WS_INLINE int ws_full_judge(const ws_full_row *state, ws_full_part inputs, ws_u3
     return ws_full_is_zero(*z) ? WS_RESULT_ZERO : WS_RESULT_OK;
 }
 
-/* Writes log Z and sets the seeds. Every thread gets the verdict, whose `unit` is not used. */
-WS_INLINE ws_verdict ws_full_settle_roots(const ws_full_row *state, ws_full_part inputs)
-{
-    const ws_job *job = state->job;
-    for (ws_u32 root = state->thread; root < job->settings.seed_count; root += state->threads)
-        state->values[ws_job_seed_slot(job, root)] = ws_full_of(0);
-    WS_BARRIER();
-
-    ws_verdict verdict = {0, 0, {0, 0}};
-    for (ws_u32 column = 0; column < job->settings.columns; column++) {
-        ws_u32 root = ws_job_root(job, state->row, column);
-        ws_full z;
-        int result = ws_full_judge(state, inputs, root, &z);
-        ws_verdict part = ws_verdict_of_root(job, state->row, column, result, ws_wide_of(1));
-        verdict = ws_verdict_join(verdict, part);
-        if (column % state->threads != state->thread)
-            continue;
-
-        ws_job_write_result(job, state->row, column, result,
-                            result == WS_RESULT_OK ? ws_full_log(z) : 0);
-        if (job->settings.seed_count && result == WS_RESULT_OK)
-            state->values[ws_job_seed_slot(job, root)] =
-                ws_full_divide(ws_full_of_wide(part.unit), ws_full_root_value(state, root));
-    }
-    WS_BARRIER();
-    return verdict;
-}
-
-WS_INLINE void ws_full_write_gradients(const ws_full_row *state, ws_verdict verdict)
-{
-    const ws_job *job = state->job;
-    const ws_settings *settings = &job->settings;
-    ws_gradient_rules rules = ws_rules_of(job, settings->f64_noise);
-    ws_full divisor = settings->seed_count ? ws_full_of(1) : ws_full_root_value(state, 0);
-
-    for (ws_u32 variable = state->thread; variable < settings->variables;
-         variable += state->threads) {
-        ws_given given = ws_job_given(job, state->row, variable);
-        ws_full_variable weighed = ws_full_weigh(settings->input, settings->smooth, given, false);
-
-        ws_flow flow;
-        flow.free_rate = ws_full_to_wide(ws_full_divide(ws_full_of(1), weighed.sum));
-        for (ws_u32 side = 0; side < 2; side++) {
-            ws_full adjoint = state->values[ws_job_adjoint_slot(job, variable, side)];
-            ws_full through = ws_full_multiply(adjoint, weighed.literals[side]);
-            flow.shares[side] = ws_full_to_double(ws_full_divide(through, divisor));
-            flow.literals[side] = ws_full_to_double(weighed.literals[side]);
-            flow.priors[side] = weighed.priors[side];
-            flow.rates[side] =
-                ws_full_to_wide(ws_full_divide(adjoint, ws_full_multiply(divisor, weighed.sum)));
-        }
-        ws_write_gradient(job, state->row, variable, ws_gradient_of(rules, verdict, flow, given));
-    }
-}
-
 /* `scratch` has WS_FULL_ROW_BYTES. */
-WS_OUTLINE void ws_full_evaluate(const ws_job *job, ws_u64 row, void *scratch, ws_u32 thread,
-                                 ws_u32 threads)
+WS_INLINE ws_full_row ws_full_row_in(const ws_job *job, ws_u64 row, void *scratch, ws_u32 thread,
+                                     ws_u32 threads)
 {
     ws_full *values = (ws_full *)scratch;
     ws_full_part *parts = (ws_full_part *)(values + job->settings.slot_count);
-    ws_full_row state = {
-        job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS)};
+    ws_full_row state = {job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS)};
+    return state;
+}
 
-    ws_full_part inputs = ws_full_load(&state, false);
+/* Gives every root its value. */
+WS_INLINE ws_full_part ws_full_forward(const ws_full_row *state)
+{
+    ws_full_part inputs = ws_full_load(state, false);
     if (ws_saw_zero_and_infinity(inputs)) {
-        ws_full_find_infinities(&state);
-        ws_full_load(&state, false);
+        ws_full_find_infinities(state);
+        ws_full_load(state, false);
     }
-
-    ws_full_run(&state, 0, job->settings.forward_levels);
-    ws_verdict verdict = ws_full_settle_roots(&state, inputs);
-    if (ws_job_wants_gradients(job)) {
-        ws_full_run(&state, job->settings.forward_levels, job->settings.level_count);
-        ws_full_write_gradients(&state, verdict);
-    }
+    ws_full_run(state, 0, state->job->settings.forward_levels);
+    return inputs;
 }
 
 #endif

@@ -58,7 +58,7 @@ WS_INLINE double ws_free_share(ws_gradient_rules rules, ws_verdict verdict, doub
     double left = (rules.lone_root ? 1 : verdict.total) - (yes + no);
     bool counts =
         rules.lone_root ? left > rules.noise : fabs(left) > rules.noise * verdict.magnitude;
-    return rules.smooth & counts ? left : 0;
+    return (rules.smooth & counts) ? left : 0;
 }
 
 WS_INLINE ws_gradient ws_marginals(ws_gradient_rules rules, ws_verdict verdict, ws_flow flow)
@@ -71,7 +71,7 @@ WS_INLINE ws_gradient ws_marginals(ws_gradient_rules rules, ws_verdict verdict, 
         no += free_share * flow.literals[1];
     }
 
-    double whole = rules.lone_root & rules.smooth & (yes + no > 0) ? yes + no : 1;
+    double whole = (rules.lone_root & rules.smooth & (yes + no > 0)) ? yes + no : 1;
     double factor = rules.lone_root ? verdict.total : 1;
     ws_gradient marginals = {{yes / whole * factor, no / whole * factor}};
     return marginals;

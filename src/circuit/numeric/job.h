@@ -12,24 +12,26 @@ typedef ws_u32 ws_slot;
 #endif
 
 /* Kernels cannot include the library's headers, so these repeat some of their constants.
- * evaluation.c asserts that they agree. */
+ * tables.c asserts that they agree. */
 enum { WS_SLOT_ZERO, WS_SLOT_ONE, WS_SLOT_FIRST_LITERAL };
 enum { WS_OPERANDS = 8 };
 enum { WS_FROM_LOGS, WS_FROM_WEIGHTS, WS_FROM_PROBABILITIES, WS_FROM_LOGITS };
-enum { WS_RESULT_OK, WS_RESULT_ZERO, WS_RESULT_UNDEFINED, WS_RESULT_OUT_OF_RANGE };
+enum { WS_RESULT_OK, WS_RESULT_ZERO, WS_RESULT_UNDEFINED, WS_RESULT_STALE, WS_RESULT_OUT_OF_RANGE };
 
 /* In the order of a kernel's parameters. Inputs come first. */
 enum {
     WS_TABLE_WEIGHTS_TRUE,
     WS_TABLE_WEIGHTS_FALSE,
     WS_TABLE_EVIDENCE,
-    WS_TABLE_ROOT,
-    WS_TABLE_UPSTREAM,
+    WS_TABLE_CIRCUIT,
+ WS_TABLE_ROOT,
+ WS_TABLE_UPSTREAM,
     WS_TABLE_LOG_Z,
     WS_TABLE_STATUS,
     WS_TABLE_GRAD_TRUE,
     WS_TABLE_GRAD_FALSE,
-    WS_TABLE_COUNT,
+ WS_TABLE_ASSIGNMENTS,
+ WS_TABLE_COUNT,
     WS_FIRST_OUTPUT = WS_TABLE_LOG_Z
 };
 
@@ -45,6 +47,7 @@ typedef struct ws_settings {
     ws_u64 targets_offset, level_ends_offset, root_slots_offset, adjoint_slots_offset;
     ws_u32 variables, root_count, seed_count, slot_count, level_count, forward_levels;
     ws_u32 is_f32, smooth;
+ ws_u32 vectors; /* For the CPU alone: a ws_vectors. */
     double f64_noise; /* As in ws_limits, for formats with all the fraction of a double. */
 
     /* For the GPU's kernels alone. */
@@ -53,10 +56,15 @@ typedef struct ws_settings {
     int bias;          /* Of its exponent. */
     ws_u32 tile_shift; /* A tile has 2^tile_shift rows. */
     ws_u64 tile_bytes; /* From one tile's part of the workspace to the next. */
+    ws_u64 flags_offset; /* In the workspace: for each row, whether it is left for the full format. */
 
+    /* From here on, of the call and not of the program. */
     ws_u32 input;
     ws_u32 columns; /* Of log Z: one per root, or one for the row's chosen root. */
     ws_u64 first_row, row_count;
+    ws_u32 maximise; /* Take the largest term in place of each sum. */
+    ws_u32 samples;  /* Assignments per row. */
+    ws_u64 seed, row_offset;
     ws_u64 row_strides[WS_TABLE_COUNT], column_strides[WS_TABLE_COUNT];
 } ws_settings;
 
