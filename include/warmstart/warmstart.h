@@ -17,6 +17,7 @@
 #include <warmstart/buffer.h>
 #include <warmstart/check.h>
 #include <warmstart/circuit.h>
+#include <warmstart/circuit_cache.h>
 #include <warmstart/constraints.h>
 #include <warmstart/count.h>
 #include <warmstart/device.h>

@@ -82,7 +82,7 @@ const char *ws_status_name(ws_status status)
         NAME(WS_NOT_FOUND),    NAME(WS_UNSUPPORTED), NAME(WS_UNAVAILABLE),
         NAME(WS_IO_ERROR),     NAME(WS_BAD_INPUT),   NAME(WS_COMPILE_ERROR),
         NAME(WS_DEVICE_ERROR), NAME(WS_NOT_READY),   NAME(WS_TIMED_OUT),
-        NAME(WS_CANCELLED),    NAME(WS_OVER_LIMIT),  NAME(WS_UNDEFINED),
+        NAME(WS_CANCELLED),    NAME(WS_OVER_LIMIT),  NAME(WS_UNDEFINED), NAME(WS_STALE),
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";

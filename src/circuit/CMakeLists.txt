@@ -1,6 +1,12 @@
 target_sources(warmstart_objects PRIVATE
     assignment.c
     builder.c
+    cache/cache.c
+    cache/contents.c
+    cache/lease.c
+    cache/mixed.c
+    cache/single.c
+    cache/slots.c
     circuit.c
     constraints.c
     decomposable.c

@@ -23,7 +23,7 @@ typedef struct header {
     ws_program_note note;
 } header;
 
-_Static_assert(sizeof(header) == 88, "the stored format has changed");
+_Static_assert(sizeof(header) == 80, "the stored format has changed");
 
 /* The fields that a header and a program have in common. */
 #define COUNTS(from)                                                                               \

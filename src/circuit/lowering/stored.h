@@ -9,9 +9,8 @@
 /* What a circuit cache must know of a program's circuit when it has only the entry. */
 typedef struct ws_program_note {
     uint32_t as_written;
-    uint32_t source_root, source_levels;
+    uint32_t source_nodes, source_edges, source_levels, source_root;
     uint32_t unused;
-    uint64_t source_nodes, source_edges;
 } ws_program_note;
 
 /* The key of the entry for the circuit that `identity` stands for, lowered in this way. */
