@@ -84,37 +84,76 @@ static void differentiate(const models *list, const batch *tables, const long do
     }
 }
 
+/* False if a weight is not a number. */
+static bool find_logs(const batch *tables, size_t row, long double logs[2 * MOST_VARIABLES])
+{
+    for (size_t literal = 0; literal < 2 * tables->variables; literal++) {
+        size_t cell = row * tables->variables + literal / 2;
+        logs[literal] = log_weight(tables, cell, (int)(literal % 2));
+        if (isnan(logs[literal]))
+            return false;
+    }
+    return true;
+}
+
+/* Excluded if no model weighs anything. */
+static product find_heaviest(const models *list, const long double *logs, const int8_t *evidence)
+{
+    product heaviest = {.excluded = true};
+    for (uint32_t at = 0; at < list->count; at++) {
+        product term = multiply(logs, evidence, list->literals[at], -1);
+        if (counts(term) && (heaviest.excluded || quotient(term, heaviest) > 1))
+            heaviest = term;
+    }
+    return heaviest;
+}
+
+static product sum_around(product heaviest, const models *list, const long double *logs, const int8_t *evidence)
+{
+    long double sum = 0;
+    for (uint32_t at = 0; at < list->count; at++)
+        sum += quotient(multiply(logs, evidence, list->literals[at], -1), heaviest);
+    heaviest.rest += logl(sum);
+    return heaviest;
+}
+
+static double log_of(product value)
+{
+    return value.infinities ? INFINITY : (double)(value.masks + value.rest);
+}
+
 answer enumerate(const models *list, const batch *tables, size_t row)
 {
     const answer undefined = {.status = WS_ROW_UNDEFINED, .log_z = NAN};
     const int8_t *evidence = tables->evidence + row * tables->variables;
     long double logs[2 * MOST_VARIABLES] = {0};
-    for (size_t literal = 0; literal < 2 * tables->variables; literal++) {
-        size_t cell = row * tables->variables + literal / 2;
-        logs[literal] = log_weight(tables, cell, (int)(literal % 2));
-        if (isnan(logs[literal]))
+    if (!find_logs(tables, row, logs))
+        return undefined;
+
+    product heaviest = find_heaviest(list, logs, evidence);
+    for (uint32_t at = 0; at < list->count && !heaviest.infinities; at++) {
+        product term = multiply(logs, evidence, list->literals[at], -1);
+        if (!term.excluded && term.zeros && term.infinities)
             return undefined;
     }
-
-    product z = {.excluded = true};
-    bool infinity_times_zero = false;
-    for (uint32_t at = 0; at < list->count; at++) {
-        product term = multiply(logs, evidence, list->literals[at], -1);
-        infinity_times_zero |= !term.excluded && term.zeros && term.infinities;
-        if (counts(term) && (z.excluded || quotient(term, z) > 1))
-            z = term;
-    }
-    if (infinity_times_zero && !z.infinities)
-        return undefined;
-    if (z.excluded)
+    if (heaviest.excluded)
         return (answer){.status = WS_ROW_ZERO, .log_z = -INFINITY};
 
-    long double sum = 0;
-    for (uint32_t at = 0; at < list->count; at++)
-        sum += quotient(multiply(logs, evidence, list->literals[at], -1), z);
-    z.rest += logl(sum);
-
-    answer result = {.log_z = z.infinities ? INFINITY : (double)(z.masks + z.rest)};
+    product z = sum_around(heaviest, list, logs, evidence);
+    answer result = {.log_z = log_of(z)};
     differentiate(list, tables, logs, evidence, z, &result);
     return result;
+}
+
+double weigh_models(const models *list, const batch *tables, size_t row, double shares[MOST_MODELS])
+{
+    const int8_t *evidence = tables->evidence + row * tables->variables;
+    long double logs[2 * MOST_VARIABLES] = {0};
+    assert_true(find_logs(tables, row, logs));
+
+    product heaviest = find_heaviest(list, logs, evidence);
+    product z = sum_around(heaviest, list, logs, evidence);
+    for (uint32_t at = 0; at < list->count; at++)
+        shares[at] = (double)quotient(multiply(logs, evidence, list->literals[at], -1), z);
+    return log_of(heaviest);
 }

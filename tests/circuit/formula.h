@@ -21,14 +21,20 @@ typedef struct formula {
 
 void random_formula(uint64_t *seed, uint32_t variables, uint32_t root_count, formula *made);
 
+/* Sets a row's weights, evidence, root and upstream. */
+void fill_row(batch *tables, size_t row, uint64_t *seed, uint32_t root_count);
+
 /* The answer for one root and one row of a batch. */
 typedef struct answer {
-    ws_row_status status;
-    double log_z;
     long double gradients[2][MOST_VARIABLES]; /* For an upstream of 1. */
     long double scales[MOST_VARIABLES];       /* What the errors of those are measured against. */
+    double log_z;
+    ws_row_status status;
 } answer;
 
 answer enumerate(const models *list, const batch *tables, size_t row);
+
+/* Each model's weight over Z, in a row whose status is WS_ROW_OK. Gives the largest's log weight. */
+double weigh_models(const models *list, const batch *tables, size_t row, double shares[MOST_MODELS]);
 
 #endif

@@ -164,17 +164,24 @@ ws_status ws_cache_restore(ws_circuit_cache *cache, ws_stream *stream, ws_cache_
     return status == WS_OVER_LIMIT ? WS_OK : status;
 }
 
+static ws_status keep_gates(ws_store *store, ws_key key, const ws_circuit *circuit)
+{
+    size_t size;
+    WS_TRY(ws_circuit_serialize(circuit, NULL, 0, &size));
+    void *data = ws_allocate(size, 1);
+    ws_status status = data ? ws_circuit_serialize(circuit, data, size, &size) : WS_NO_MEMORY;
+    if (status == WS_OK)
+        status = ws_store_put(store, key, "circuit", data, size);
+    ws_free(data);
+    return status;
+}
+
 /* A mask needs the gates, so a circuit that may get one is kept beside its program. */
 static void keep(const ws_circuit_cache *cache, uint64_t key, arrival *next)
 {
     ws_key identity = identity_of(cache, key);
-    if (next->note.as_written) {
-        ws_text saved = {0};
-        if (ws_circuit_write(next->source, &saved) != WS_OK ||
-            ws_store_put(cache->options.store, identity, "circuit", saved.items, saved.count) != WS_OK)
-            ws_log(WS_LOG_WARNING, "a circuit is not kept: %s", ws_last_error());
-        ws_text_free(&saved);
-    }
+    if (next->note.as_written && keep_gates(cache->options.store, identity, next->source) != WS_OK)
+        ws_log(WS_LOG_WARNING, "a circuit is not kept: %s", ws_last_error());
     ws_program_keep(cache->options.store, ws_program_key(identity, lowering_of(cache)), &next->program, next->note);
 }
 
