@@ -1,6 +1,8 @@
 add_executable(warmstart_bench
     cell.c
+    circuit_cache.c
     circuits.c
+    folders.c
     kernel_cache.c
     launch.c
     main.c

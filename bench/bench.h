@@ -18,9 +18,14 @@ typedef struct bench_suite {
 extern const cli_option BENCH_DEVICE, BENCH_JSON;
 
 extern const bench_suite BENCH_CIRCUITS;
+extern const bench_suite BENCH_CIRCUIT_CACHE;
 extern const bench_suite BENCH_KERNEL_CACHE;
 extern const bench_suite BENCH_LAUNCH;
 extern const bench_suite BENCH_STREAMS;
+
+/* A new temporary folder. Removing it frees its name too, and accepts NULL. */
+cli_result bench_make_folder(char **folder);
+void bench_remove_folder(char *folder);
 
 /* On the host's monotonic clock. */
 double bench_seconds(void);

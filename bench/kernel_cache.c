@@ -1,7 +1,6 @@
 /* The kernel cache's times, beside CuPy's. Another process compiles the kernels, so that this one
  * can show that it never loads the compiler. */
 #include <errno.h>
-#include <ftw.h>
 #include <link.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -268,31 +267,18 @@ static cli_result measure(session *work, bool with_cupy, cli_json *json)
     return report_scaling(work->cache, json);
 }
 
-static int remove_file(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static cli_result run(const cli_arguments *arguments, ws_device *device, cli_json *json)
 {
-    enum { OPEN_FOLDERS = 4 };
     session work = {.device = device, .folder = cli_value(arguments, &FILL)};
-    const char *parent = getenv("TMPDIR");
-    char *folder = cli_format("%s/warmstart-bench-XXXXXX", parent ? parent : "/tmp");
-
-    cli_result result;
-    if (work.folder) {
-        result = fill(&work);
-    } else if ((work.folder = mkdtemp(folder))) {
+    char *folder = NULL;
+    cli_result result = work.folder ? fill(&work) : bench_make_folder(&folder);
+    if (folder) {
+        work.folder = folder;
         result = measure(&work, cli_has(arguments, &CUPY), json);
-        nftw(folder, remove_file, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    } else {
-        result = cli_fail("cannot create %s: %s", folder, strerror(errno));
     }
     release_kernels(&work);
     ws_kernel_cache_release(work.cache);
-    free(folder);
+    bench_remove_folder(folder);
     return result;
 }
 

@@ -24,7 +24,7 @@ static cli_result create_plan(job *eval)
 {
     ws_plan_options options = {
         .type = eval->single ? WS_F32 : WS_F64,
-        .values_only = !cli_has(eval->arguments, OPTION(GRAD)),
+        .purpose = cli_has(eval->arguments, OPTION(GRAD)) ? WS_FOR_GRADIENTS : WS_FOR_VALUES,
         .as_written = cli_has(eval->arguments, OPTION(AS_WRITTEN)),
     };
     return cli_circuit_plan(&eval->input, eval->device, options, &eval->plan);

@@ -1,6 +1,6 @@
 /* The most probable assignment, and samples, for batches of weights.
  *
- * These need a plan made for WS_TASK_ASSIGNMENTS; all else is as in plan.h. An assignment is an
+ * These need a plan made with WS_FOR_ASSIGNMENTS; all else is as in plan.h. An assignment is an
  * int8_t for each variable, variable 1 first: 1 for true and -1 for false. A row whose Z is 0 or
  * undefined has no assignment: its status says so, and it is filled with zeros.
  */

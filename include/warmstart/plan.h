@@ -33,18 +33,18 @@ typedef enum ws_executor {
 } ws_executor;
 
 /* What a plan is for. */
-typedef enum ws_task {
-    WS_TASK_GRADIENTS = 0,  /* log Z, with or without gradients. */
-    WS_TASK_VALUES = 1,     /* log Z alone, which makes the plan smaller. */
-    WS_TASK_ASSIGNMENTS = 2 /* The most probable assignment, and samples: see assignment.h. */
-} ws_task;
+typedef enum ws_purpose {
+    WS_FOR_GRADIENTS = 0,  /* log Z, with or without gradients. */
+    WS_FOR_VALUES = 1,     /* log Z alone, which makes the plan smaller. */
+    WS_FOR_ASSIGNMENTS = 2 /* The most probable assignment, and samples: see assignment.h. */
+} ws_purpose;
 
 typedef struct ws_plan_options {
     size_t struct_size;
     ws_type type;
-    size_t max_rows;  /* The largest batch; the default is 1. */
-    ws_task task;
-    bool as_written;  /* No smoothing: a variable that a branch leaves out counts 1 there. */
+    size_t max_rows; /* The largest batch; the default is 1. */
+    ws_purpose purpose;
+    bool as_written; /* No smoothing: a variable that a branch leaves out counts 1 there. */
     /* Allocate no workspace: each evaluation brings one of ws_plan_info.workspace_bytes. */
     bool caller_workspace;
     /* A batch that needs more is evaluated in parts. The default is a quarter of the device's
@@ -90,7 +90,7 @@ typedef enum ws_input {
 
 typedef enum ws_row_status {
     WS_ROW_OK = 0,
-    WS_ROW_ZERO = 1,     /* Z is 0: log Z is -inf, and this root adds 0 to the row's gradients. */
+    WS_ROW_ZERO = 1,      /* Z is 0: log Z is -inf, and this root adds 0 to the row's gradients. */
     WS_ROW_UNDEFINED = 2, /* A NaN, a negative weight, or infinity times zero: results are NaN. */
     WS_ROW_STALE = 3 /* The row's cached circuit is gone (see circuit_cache.h): results are NaN. */
 } ws_row_status;

@@ -22,15 +22,15 @@ static ws_status bind_workspace(const ws_plan *plan, ws_buffer *given, ws_arg *a
     return WS_OK;
 }
 
-static ws_status check_task(const ws_plan *plan, const ws_call *call)
+static ws_status check_purpose(const ws_plan *plan, const ws_call *call)
 {
-    ws_task task = plan->options.task;
-    if (call->settings.samples && task != WS_TASK_ASSIGNMENTS)
-        return ws_fail(WS_INVALID, "assignments need a plan made for WS_TASK_ASSIGNMENTS");
-    if (!call->settings.samples && task == WS_TASK_ASSIGNMENTS)
-        return ws_fail(WS_INVALID, "a plan made for WS_TASK_ASSIGNMENTS gives only those");
-    if (call->gradients && task == WS_TASK_VALUES)
-        return ws_fail(WS_INVALID, "a plan made for WS_TASK_VALUES has no gradients");
+    ws_purpose purpose = plan->options.purpose;
+    if (call->settings.samples && purpose != WS_FOR_ASSIGNMENTS)
+        return ws_fail(WS_INVALID, "assignments need a plan made with WS_FOR_ASSIGNMENTS");
+    if (!call->settings.samples && purpose == WS_FOR_ASSIGNMENTS)
+        return ws_fail(WS_INVALID, "a plan made with WS_FOR_ASSIGNMENTS gives only those");
+    if (call->gradients && purpose == WS_FOR_VALUES)
+        return ws_fail(WS_INVALID, "a plan made with WS_FOR_VALUES has no gradients");
     return WS_OK;
 }
 
@@ -46,7 +46,7 @@ ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *req
     ws_call call = {.settings = plan->settings};
     call.args[WS_PARAMETER_PROGRAM] = ws_arg_read(plan->program);
     WS_TRY(ws_bind_tables(plan->device, request, &call));
-    WS_TRY(check_task(plan, &call));
+    WS_TRY(check_purpose(plan, &call));
     if (request->rows == 0)
         return WS_OK;
 
@@ -58,18 +58,20 @@ ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_request *reques
 {
     ws_evaluation given;
     WS_TRY(ws_sized_read(&given, evaluation));
-    *request = (ws_request){.rows = given.rows, .input = given.input, .workspace = given.workspace,
-        .tables = {
-            [WS_TABLE_WEIGHTS_TRUE] = given.weights_true,
-            [WS_TABLE_WEIGHTS_FALSE] = given.weights_false,
-            [WS_TABLE_EVIDENCE] = given.evidence,
-            [WS_TABLE_ROOT] = given.root,
-            [WS_TABLE_UPSTREAM] = given.upstream,
-            [WS_TABLE_LOG_Z] = given.log_z,
-            [WS_TABLE_STATUS] = given.status,
-            [WS_TABLE_GRAD_TRUE] = given.grad_true,
-            [WS_TABLE_GRAD_FALSE] = given.grad_false,
-        }};
+    *request = (ws_request){.rows = given.rows,
+                            .input = given.input,
+                            .workspace = given.workspace,
+                            .tables = {
+                                [WS_TABLE_WEIGHTS_TRUE] = given.weights_true,
+                                [WS_TABLE_WEIGHTS_FALSE] = given.weights_false,
+                                [WS_TABLE_EVIDENCE] = given.evidence,
+                                [WS_TABLE_ROOT] = given.root,
+                                [WS_TABLE_UPSTREAM] = given.upstream,
+                                [WS_TABLE_LOG_Z] = given.log_z,
+                                [WS_TABLE_STATUS] = given.status,
+                                [WS_TABLE_GRAD_TRUE] = given.grad_true,
+                                [WS_TABLE_GRAD_FALSE] = given.grad_false,
+                            }};
     return WS_OK;
 }
 
@@ -101,5 +103,6 @@ ws_status ws_plan_evaluate_host(ws_plan *plan, const ws_host_evaluation *evaluat
         [WS_TABLE_GRAD_TRUE] = given.grad_true,
         [WS_TABLE_GRAD_FALSE] = given.grad_false,
     };
-    return ws_plan_submit_host(plan, (ws_request){.rows = given.rows, .input = given.input}, arrays);
+    return ws_plan_submit_host(plan, (ws_request){.rows = given.rows, .input = given.input},
+                               arrays);
 }

@@ -38,10 +38,11 @@ static ws_status read_options(ws_plan *plan, const ws_plan_options *options)
         return ws_fail(WS_INVALID, "%d is not a ws_type", (int)ours->type);
     if (!ws_executor_name(ours->executor))
         return ws_fail(WS_INVALID, "%d is not a ws_executor", (int)ours->executor);
-    if ((unsigned)ours->task > WS_TASK_ASSIGNMENTS)
-        return ws_fail(WS_INVALID, "%d is not a ws_task", (int)ours->task);
-    if (ours->task == WS_TASK_ASSIGNMENTS && ours->as_written)
-        return ws_fail(WS_INVALID, "an assignment covers every variable, so `as_written` cannot apply");
+    if ((unsigned)ours->purpose > WS_FOR_ASSIGNMENTS)
+        return ws_fail(WS_INVALID, "%d is not a ws_purpose", (int)ours->purpose);
+    if (ours->purpose == WS_FOR_ASSIGNMENTS && ours->as_written)
+        return ws_fail(WS_INVALID,
+                       "an assignment covers every variable, so `as_written` cannot apply");
     if (ours->max_rows > WS_MAX_ROWS)
         return ws_fail(WS_OVER_LIMIT, "%zu rows are past the limit of %d", ours->max_rows,
                        WS_MAX_ROWS);
@@ -82,15 +83,16 @@ static void describe_program(ws_plan *plan, const ws_program *program)
 ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options *options)
 {
     /* The CPU is staged so that it learns early when a tile needs a wider format. */
-    bool gradients = options->task == WS_TASK_GRADIENTS;
-    bool vector = (device->features & WS_FEATURE_C_FUNCTIONS) && options->executor <= WS_EXECUTOR_VECTOR;
-    return (ws_lowering){gradients, gradients && vector, options->task == WS_TASK_ASSIGNMENTS};
+    bool gradients = options->purpose == WS_FOR_GRADIENTS;
+    bool vector =
+        (device->features & WS_FEATURE_C_FUNCTIONS) && options->executor <= WS_EXECUTOR_VECTOR;
+    return (ws_lowering){gradients, gradients && vector, options->purpose == WS_FOR_ASSIGNMENTS};
 }
 
 static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
 {
     describe_program(plan, program);
-    if (plan->options.task == WS_TASK_ASSIGNMENTS)
+    if (plan->options.purpose == WS_FOR_ASSIGNMENTS)
         WS_TRY(ws_assigner_prepare(plan, program));
     else if (plan->options.executor == WS_EXECUTOR_VECTOR)
         WS_TRY(ws_vector_prepare(plan, program, tuning));
@@ -103,7 +105,8 @@ static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tun
 }
 
 /* Lowers the circuit unless there is a program already. */
-static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_program *program, ws_tuning tuning)
+static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_program *program,
+                       ws_tuning tuning)
 {
     if (program)
         return prepare(plan, program, tuning);
@@ -178,11 +181,13 @@ ws_status ws_plan_get_info(const ws_plan *plan, ws_plan_info *info)
     return ws_sized_write(info, &plan->info);
 }
 
-ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted, size_t *count)
+ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted,
+                      size_t *count)
 {
     size_t most_bytes = plan->options.max_workspace_bytes;
     if (bytes + extra_bytes > most_bytes)
-        return ws_fail(WS_OVER_LIMIT, "the circuit needs a workspace of %zu bytes, but may have %zu",
+        return ws_fail(WS_OVER_LIMIT,
+                       "the circuit needs a workspace of %zu bytes, but may have %zu",
                        bytes + extra_bytes, most_bytes);
     *count = WS_MIN(wanted, (most_bytes - extra_bytes) / bytes);
     return WS_OK;

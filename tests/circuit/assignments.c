@@ -6,11 +6,13 @@
 enum { CIRCUITS = 24, ROWS = 14, SAMPLES = 1500 };
 
 /* On the CPU, the second runs the GPU's kernel. */
-static const engine ENGINES[] = {{"auto", WS_EXECUTOR_AUTO, {0}}, {"global", WS_EXECUTOR_GLOBAL, {0}}};
+static const engine ENGINES[] = {{"auto", WS_EXECUTOR_AUTO, {0}},
+                                 {"global", WS_EXECUTOR_GLOBAL, {0}}};
 
 static ws_plan *plan_for(const engine *how, ws_circuit *circuit, size_t rows)
 {
-    return try_plan(how, circuit, (ws_plan_options){.task = WS_TASK_ASSIGNMENTS, .max_rows = rows});
+    return try_plan(how, circuit,
+                    (ws_plan_options){.purpose = WS_FOR_ASSIGNMENTS, .max_rows = rows});
 }
 
 static ws_host_assignment request_for(const batch *tables, int8_t *assignments)
@@ -19,7 +21,8 @@ static ws_host_assignment request_for(const batch *tables, int8_t *assignments)
                                 .rows = tables->rows,
                                 .input = tables->input,
                                 .weights_true = tables->weights[0],
-                                .weights_false = has_two_tables(tables->input) ? tables->weights[1] : NULL,
+                                .weights_false =
+                                    has_two_tables(tables->input) ? tables->weights[1] : NULL,
                                 .evidence = tables->evidence,
                                 .root = tables->choose_roots ? tables->root : NULL,
                                 .assignments = assignments,
@@ -41,8 +44,10 @@ static uint32_t find_model(const models *list, const int8_t *assignment, size_t 
     test_fail(__FILE__, __LINE__, "%#x is not a model", literals);
 }
 
-/* Checks the row's status, and that a row without assignments has zeros. Gives whether it has any. */
-static bool has_assignments(const answer *right, const batch *tables, size_t row, const int8_t *values, size_t count)
+/* Checks the row's status, and that a row without assignments has zeros. Gives whether it has any.
+ */
+static bool has_assignments(const answer *right, const batch *tables, size_t row,
+                            const int8_t *values, size_t count)
 {
     assert_int_equal(tables->status[row], right->status);
     if (right->status == WS_ROW_OK)
@@ -54,7 +59,8 @@ static bool has_assignments(const answer *right, const batch *tables, size_t row
     return false;
 }
 
-static void check_most_probable(const models *list, const batch *tables, size_t row, const int8_t *values)
+static void check_most_probable(const models *list, const batch *tables, size_t row,
+                                const int8_t *values)
 {
     answer right = enumerate(list, tables, row);
     if (!has_assignments(&right, tables, row, values, tables->variables))
@@ -63,8 +69,8 @@ static void check_most_probable(const models *list, const batch *tables, size_t 
     double shares[MOST_MODELS];
     double log_weight = weigh_models(list, tables, row, shares);
     double share = shares[find_model(list, values, tables->variables)];
-    assert_that(is_close(tables->log_z[row], log_weight, 1e-9, 1), "row %zu weighs %.17g, not %.17g",
-                row, tables->log_z[row], log_weight);
+    assert_that(is_close(tables->log_z[row], log_weight, 1e-9, 1),
+                "row %zu weighs %.17g, not %.17g", row, tables->log_z[row], log_weight);
     for (uint32_t at = 0; at < list->count; at++)
         assert_that(share >= shares[at] * (1 - 1e-9), "row %zu has a heavier model", row);
 }
@@ -86,8 +92,11 @@ static void check_samples(const models *list, const batch *tables, size_t row, c
 
     for (uint32_t at = 0; at < list->count; at++) {
         double mean = SAMPLES * shares[at];
-        double slack = mean < 1e-12 ? 0.5 : sqrt(2 * log_odds * mean * fabs(1 - shares[at])) + 2 * log_odds / 3;
-        assert_that(fabs(counts[at] - mean) <= slack, "row %zu drew a model %d times, not about %g", row, counts[at], mean);
+        double slack = mean < 1e-12
+                           ? 0.5
+                           : sqrt(2 * log_odds * mean * fabs(1 - shares[at])) + 2 * log_odds / 3;
+        assert_that(fabs(counts[at] - mean) <= slack, "row %zu drew a model %d times, not about %g",
+                    row, counts[at], mean);
     }
 }
 
@@ -145,7 +154,8 @@ static void the_most_probable_assignment_weighs_free_variables(void **state)
     int8_t values[2];
     ws_host_assignment request = request_for(&tables, values);
     assert_ok(ws_plan_most_probable_host(plan, &request));
-    assert_true(values[0] == -1 && values[1] == 1 && is_close(tables.log_z[0], log(0.33), 1e-12, 1));
+    assert_true(values[0] == -1 && values[1] == 1 &&
+                is_close(tables.log_z[0], log(0.33), 1e-12, 1));
 
     assert_fails(batch_evaluate(&tables, plan), WS_INVALID, "gives only those");
     request.assignments = NULL;
@@ -154,14 +164,15 @@ static void the_most_probable_assignment_weighs_free_variables(void **state)
 
     plan = try_plan(ENGINES, circuit, (ws_plan_options){0});
     request.assignments = values;
-    assert_fails(ws_plan_most_probable_host(plan, &request), WS_INVALID, "WS_TASK_ASSIGNMENTS");
+    assert_fails(ws_plan_most_probable_host(plan, &request), WS_INVALID, "WS_FOR_ASSIGNMENTS");
     ws_plan_release(plan);
     batch_free(&tables);
     ws_circuit_release(circuit);
 }
 
 /* Draws from the last `rows` of a batch of ROWS, whose rows all have the same weights. */
-static void draw(const engine *how, ws_circuit *circuit, size_t rows, ws_sampling sampling, int8_t *values)
+static void draw(const engine *how, ws_circuit *circuit, size_t rows, ws_sampling sampling,
+                 int8_t *values)
 {
     batch tables = batch_create(rows, circuit->variables, 1, WS_INPUT_LOGITS);
     ws_host_assignment request = request_for(&tables, values);

@@ -74,7 +74,7 @@ ws_status batch_evaluate(batch *tables, ws_plan *plan)
     void *gradients[2] = {NULL};
     for (int side = 0; side < (has_two_tables(tables->input) ? 2 : 1); side++) {
         weights[side] = narrow(plan, tables->weights[side], cells);
-        if (plan->options.task == WS_TASK_GRADIENTS)
+        if (plan->options.purpose == WS_FOR_GRADIENTS)
             gradients[side] = narrow(plan, tables->gradients[side], cells);
     }
 

@@ -1,5 +1,5 @@
-/* The circuit cache's keys and slots, its tables, and its store. Weights are all 1 unless set, so Z is
- * a count of models: at most one of n variables has n + 1. */
+/* The circuit cache's keys and slots, its tables, and its store. Weights are all 1 unless set, so Z
+ * is a count of models: at most one of n variables has n + 1. */
 #include "caches.h"
 
 static ws_circuit_cache_tables tables_of_cache(void)
@@ -14,11 +14,13 @@ static double read_table(ws_buffer *table, ws_cached handle, size_t column)
     double value;
     size_t row_bytes = ws_buffer_size(table) / tables_of_cache().slots;
     assert_ok(ws_stream_synchronize(stream));
-    assert_ok(ws_buffer_read(table, ws_cached_slot(handle) * row_bytes + column * sizeof value, &value, sizeof value));
+    assert_ok(ws_buffer_read(table, ws_cached_slot(handle) * row_bytes + column * sizeof value,
+                             &value, sizeof value));
     return value;
 }
 
-#define assert_near(got, wanted) assert_that(is_close(got, wanted, 1e-9, 1), "%.17g is not %g", got, (double)(wanted))
+#define assert_near(got, wanted)                                                                   \
+    assert_that(is_close(got, wanted, 1e-9, 1), "%.17g is not %g", got, (double)(wanted))
 
 static double z_of(ws_cached handle)
 {
@@ -49,7 +51,8 @@ static void each_key_evaluates_its_own_circuit_through_evictions(void **state)
     }
 
     ws_circuit_cache_stats stats = cache_stats();
-    assert_true(stats.hits == 2 && stats.stores == 4 && stats.evictions == 2 && stats.resident == 2);
+    assert_true(stats.hits == 2 && stats.stores == 4 && stats.evictions == 2 &&
+                stats.resident == 2);
 }
 
 static void a_stale_handle_is_refused_by_every_call(void **state)
@@ -65,7 +68,8 @@ static void a_stale_handle_is_refused_by_every_call(void **state)
     assert_fails(ws_circuit_cache_check(cache, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_evaluate(cache, stream, old, NULL), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_store(cache, stream, old, circuit, NULL), WS_STALE, "evicted");
-    assert_fails(ws_circuit_cache_set_weights(cache, stream, old, weights, weights), WS_STALE, "evicted");
+    assert_fails(ws_circuit_cache_set_weights(cache, stream, old, weights, weights), WS_STALE,
+                 "evicted");
     assert_fails(ws_circuit_cache_set_free_mask(cache, stream, old, NULL), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_pin(cache, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_evict(cache, stream, old), WS_STALE, "evicted");
@@ -79,15 +83,19 @@ static void a_key_does_not_hit_until_its_store_succeeds(void **state)
     (void)state;
     ws_cached handle, again;
     ws_circuit *large = at_most(2, 9, 0);
-    const ws_circuit_cache_options limits[] = {{.max_variables = 8}, {.max_nodes = 20}, {.max_edges = 30},
-                                               {.max_levels = 4}, {.max_bytes = 1000}, {.workspace_bytes = 3000}};
-    const char *const causes[] = {"9 variables", "max_nodes", "max_edges", "max_levels", "whole cache", "workspace"};
+    const ws_circuit_cache_options limits[] = {{.max_variables = 8}, {.max_nodes = 20},
+                                               {.max_edges = 30},    {.max_levels = 4},
+                                               {.max_bytes = 1000},  {.workspace_bytes = 3000}};
+    const char *const causes[] = {"9 variables", "max_nodes",   "max_edges",
+                                  "max_levels",  "whole cache", "workspace"};
     for (size_t at = 0; at < COUNT_OF(limits); at++) {
         open_cache(limits[at]);
         assert_true(claim(1, &handle));
-        assert_fails(ws_circuit_cache_store(cache, stream, handle, large, NULL), WS_OVER_LIMIT, causes[at]);
+        assert_fails(ws_circuit_cache_store(cache, stream, handle, large, NULL), WS_OVER_LIMIT,
+                     causes[at]);
         assert_fails(ws_circuit_cache_lookup(cache, 1, &again), WS_NOT_FOUND, "key 1");
-        assert_fails(ws_circuit_cache_evaluate(cache, stream, handle, NULL), WS_NOT_READY, "not stored");
+        assert_fails(ws_circuit_cache_evaluate(cache, stream, handle, NULL), WS_NOT_READY,
+                     "not stored");
         assert_true(claim(1, &again));
         assert_int_equal(again, handle);
     }
@@ -106,14 +114,16 @@ static void eviction_spares_pinned_slots_and_those_in_a_graph(void **state)
     assert_ok(ws_stream_begin_capture(stream, WS_CAPTURE_GLOBAL));
     assert_false(claim(2, &handle));
     assert_ok(ws_circuit_cache_evaluate(cache, stream, captured, NULL));
-    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_INVALID, "capture");
+    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_INVALID,
+                 "capture");
     ws_executable *executable = instantiate_capture();
 
     for (uint64_t key = 3; key < 6; key++)
         handle = put(key, at_most(1, 9, 0));
     assert_ok(ws_circuit_cache_pin(cache, handle));
     assert_int_equal(cache_stats().pinned, 2);
-    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_OVER_LIMIT, "pinned or in a graph");
+    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_OVER_LIMIT,
+                 "pinned or in a graph");
     assert_fails(ws_circuit_cache_evict(cache, stream, pinned), WS_INVALID, "pinned");
     assert_fails(ws_circuit_cache_evict(cache, stream, captured), WS_INVALID, "by a graph");
 
@@ -133,10 +143,12 @@ static void queued_work_outlasts_the_eviction_that_follows_it(void **state)
     (void)state;
     enum { KEYS = 20 };
     double log_z[KEYS];
-    ws_cached_evaluation evaluation = {.struct_size = sizeof evaluation, .log_z = buffer_of(NULL, sizeof log_z)};
+    ws_cached_evaluation evaluation = {.struct_size = sizeof evaluation,
+                                       .log_z = buffer_of(NULL, sizeof log_z)};
     open_cache((ws_circuit_cache_options){.slots = 2});
     for (int32_t key = 0; key < KEYS; key++, evaluation.log_z_offset += sizeof *log_z)
-        assert_ok(ws_circuit_cache_evaluate(cache, stream, put((uint64_t)key, at_most(1, 500 + key, 0)), &evaluation));
+        assert_ok(ws_circuit_cache_evaluate(
+            cache, stream, put((uint64_t)key, at_most(1, 500 + key, 0)), &evaluation));
     open_cache((ws_circuit_cache_options){0});
 
     assert_ok(ws_stream_synchronize(stream));
@@ -168,7 +180,8 @@ static void set_weights(ws_cached handle, double first, double second, double th
 {
     const double log_true[] = {NAN, log(first), log(second), log(third)};
     const double log_false[] = {NAN, 0, 0, 0};
-    ws_buffer *buffers[] = {buffer_of(log_true, sizeof log_true), buffer_of(log_false, sizeof log_false)};
+    ws_buffer *buffers[] = {buffer_of(log_true, sizeof log_true),
+                            buffer_of(log_false, sizeof log_false)};
     assert_ok(ws_circuit_cache_set_weights(cache, stream, handle, buffers[0], buffers[1]));
     ws_buffer_release(buffers[0]);
     ws_buffer_release(buffers[1]);
@@ -177,11 +190,12 @@ static void set_weights(ws_cached handle, double first, double second, double th
 static void the_callers_kernels_share_the_tables(void **state)
 {
     (void)state;
-    static const char code[] =
-        "extern \"C\" __global__ void ascend(double *weights, const double *gradients, const uint4 *meta, int slot, int stride) {\n"
-        "    if (threadIdx.x >= 1 && threadIdx.x <= meta[slot].w)\n"
-        "        weights[slot * stride + threadIdx.x] += log(20 * gradients[slot * stride + threadIdx.x]);\n"
-        "}\n";
+    static const char code[] = "extern \"C\" __global__ void ascend(double *weights, const double "
+                               "*gradients, const uint4 *meta, int slot, int stride) {\n"
+                               "    if (threadIdx.x >= 1 && threadIdx.x <= meta[slot].w)\n"
+                               "        weights[slot * stride + threadIdx.x] += log(20 * "
+                               "gradients[slot * stride + threadIdx.x]);\n"
+                               "}\n";
     ws_kernel *kernel;
     ws_kernel_source source = {.struct_size = sizeof source, .code = code, .entry = "ascend"};
     assert_ok(ws_kernel_load(test_device, &source, NULL, &kernel));
@@ -195,13 +209,20 @@ static void the_callers_kernels_share_the_tables(void **state)
     assert_near(z_of(handle), 10);
     assert_near(read_table(tables.grad_false, handle, 3), 0.6);
 
-    ws_arg args[] = {ws_arg_write(tables.log_weights_true), ws_arg_read(tables.grad_true), ws_arg_read(tables.meta),
-                     ws_arg_u32(ws_cached_slot(handle)), ws_arg_u32((uint32_t)tables.variable_stride)};
-    ws_launch launch = {.struct_size = sizeof launch, .grid = {.x = 1}, .block = {.x = 8}, .args = args, .arg_count = COUNT_OF(args)};
+    ws_arg args[] = {ws_arg_write(tables.log_weights_true), ws_arg_read(tables.grad_true),
+                     ws_arg_read(tables.meta), ws_arg_u32(ws_cached_slot(handle)),
+                     ws_arg_u32((uint32_t)tables.variable_stride)};
+    ws_launch launch = {.struct_size = sizeof launch,
+                        .grid = {.x = 1},
+                        .block = {.x = 8},
+                        .args = args,
+                        .arg_count = COUNT_OF(args)};
     assert_ok(ws_stream_launch(stream, kernel, &launch));
     assert_near(z_of(handle), 1 + 2 * 4 + 3 * 6 + 4 * 8);
 
-    assert_fails(ws_circuit_cache_set_weights(cache, stream, handle, tables.grad_true, tables.log_values), WS_INVALID, "`log_false` needs 24 bytes");
+    assert_fails(
+        ws_circuit_cache_set_weights(cache, stream, handle, tables.grad_true, tables.log_values),
+        WS_INVALID, "`log_false` needs 24 bytes");
     assert_ok(ws_circuit_cache_evict(cache, stream, handle));
     assert_near(z_of(put(3, at_most(1, 3, 0))), 4);
     ws_kernel_release(kernel);
@@ -210,15 +231,24 @@ static void the_callers_kernels_share_the_tables(void **state)
 /* x1 or (not x1 and x2), over 3 variables, with its AND named. */
 static void store_xgcf(ws_cached handle)
 {
-    static const uint8_t types[] = {WS_XGCF_LITERAL, WS_XGCF_LITERAL, WS_XGCF_LITERAL, WS_XGCF_AND, WS_XGCF_OR};
+    static const uint8_t types[] = {WS_XGCF_LITERAL, WS_XGCF_LITERAL, WS_XGCF_LITERAL, WS_XGCF_AND,
+                                    WS_XGCF_OR};
     static const uint32_t offsets[] = {0, 0, 0, 0, 2, 4}, children[] = {1, 2, 0, 3}, named[] = {3};
     static const uint32_t level_offsets[] = {0, 3, 4, 5}, level_nodes[] = {0, 1, 2, 3, 4};
     static const int32_t literals[] = {1, -1, 2, 0, 0};
-    ws_xgcf xgcf = {.struct_size = sizeof xgcf, .node_count = 5, .edge_count = 4, .level_count = 3, .root = 4,
-                    .node_types = {.host = types}, .child_offsets = {.host = offsets},
+    ws_xgcf xgcf = {.struct_size = sizeof xgcf,
+                    .node_count = 5,
+                    .edge_count = 4,
+                    .level_count = 3,
+                    .root = 4,
+                    .node_types = {.host = types},
+                    .child_offsets = {.host = offsets},
                     .child_indices = {.buffer = buffer_of(children, sizeof children)},
-                    .literals = {.host = literals}, .level_offsets = {.host = level_offsets},
-                    .level_nodes = {.host = level_nodes}, .named_nodes = named, .named_count = 1};
+                    .literals = {.host = literals},
+                    .level_offsets = {.host = level_offsets},
+                    .level_nodes = {.host = level_nodes},
+                    .named_nodes = named,
+                    .named_count = 1};
     ws_cached_options options = {.struct_size = sizeof options, .variables = 3};
     assert_ok(ws_circuit_cache_store_xgcf(cache, stream, handle, &xgcf, &options));
     ws_buffer_release(xgcf.child_indices.buffer);
@@ -241,7 +271,8 @@ static void check_xgcf_slot(ws_cached handle)
     assert_near(exp(read_table(tables.log_values, handle, 1)), 3);
     assert_near(read_table(tables.grad_true, handle, 2), 0.6);
     assert_near(read_table(tables.grad_true, handle, 3), 0);
-    assert_ok(ws_buffer_read(tables.meta, ws_cached_slot(handle) * sizeof meta, &meta, sizeof meta));
+    assert_ok(
+        ws_buffer_read(tables.meta, ws_cached_slot(handle) * sizeof meta, &meta, sizeof meta));
     assert_true(meta.nodes == 5 && meta.levels == 3 && meta.root == 4 && meta.variables == 3);
 
     assert_fails(set_mask(handle, 1, 1), WS_INVALID, "variable 2");
@@ -294,7 +325,8 @@ static void a_second_cache_starts_warm_from_the_store(void **state)
 {
     (void)state;
     ws_cached handle;
-    ws_circuit_cache_options options = {.max_roots = 2, .store = open_store("circuits"), .name = "one"};
+    ws_circuit_cache_options options = {
+        .max_roots = 2, .store = open_store("circuits"), .name = "one"};
     open_cache(options);
     put(1, at_most(1, 6, 0));
     assert_true(claim(2, &handle));
@@ -323,12 +355,17 @@ static void plans_that_share_a_store_lower_once(void **state)
     ws_store *store = open_store("plans");
     for (int round = 0; round < 4; round++) {
         ws_circuit *circuit = at_most(1, round < 3 ? 4 : 5, 0);
-        ws_plan_options options = {.store = store, .task = round == 2 ? WS_TASK_VALUES : WS_TASK_GRADIENTS};
+        ws_plan_options options = {.store = store,
+                                   .purpose = round == 2 ? WS_FOR_VALUES : WS_FOR_GRADIENTS};
         ws_plan *plan = try_plan(test_engines, circuit, options);
         assert_int_equal(plan->info.from_store, round == 1);
 
         double logs[5] = {0}, log_z;
-        ws_host_evaluation evaluation = {.struct_size = sizeof evaluation, .rows = 1, .weights_true = logs, .weights_false = logs, .log_z = &log_z};
+        ws_host_evaluation evaluation = {.struct_size = sizeof evaluation,
+                                         .rows = 1,
+                                         .weights_true = logs,
+                                         .weights_false = logs,
+                                         .log_z = &log_z};
         assert_ok(ws_plan_evaluate_host(plan, &evaluation));
         assert_near(exp(log_z), circuit->variables + 1);
         ws_plan_release(plan);

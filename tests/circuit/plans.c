@@ -276,7 +276,7 @@ static void a_wrong_table_is_refused_and_nothing_runs(void **state)
     ws_plan_release(plan);
 
     plan = try_plan(test_engines, shared->circuit,
-                    (ws_plan_options){.max_rows = ROWS, .task = WS_TASK_VALUES});
+                    (ws_plan_options){.max_rows = ROWS, .purpose = WS_FOR_VALUES});
     assert_refused(rows = 1, "has no gradients");
     ws_plan_release(plan);
     check_buffer(shared, 0, true, "refused");

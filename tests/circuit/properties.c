@@ -51,7 +51,7 @@ static void check_row(const trial *one, size_t row, const char *name)
                     (int)one->number, tables->input, row, tables->log_z[at], tables->status[at],
                     wanted);
     }
-    if (one->options.task == WS_TASK_GRADIENTS)
+    if (one->options.purpose == WS_FOR_GRADIENTS)
         check_gradients(one, row, name);
 }
 
@@ -110,10 +110,11 @@ static void agree_with_enumeration(uint64_t seed, uint32_t root_count, bool choo
     static trial one;
     for (one.number = 0; one.number < CIRCUITS; one.number++) {
         random_formula(&seed, MOST_VARIABLES - one.number % 7, root_count, &one.made);
-        one.options = (ws_plan_options){.type = one.number % 4 == 3 ? WS_F32 : WS_F64,
-                                        .max_rows = most_rows[one.number % COUNT_OF(most_rows)],
-                                        .as_written = one.number % 3 == 2,
-                                        .task = one.number % 11 == 6 ? WS_TASK_VALUES : WS_TASK_GRADIENTS};
+        one.options =
+            (ws_plan_options){.type = one.number % 4 == 3 ? WS_F32 : WS_F64,
+                              .max_rows = most_rows[one.number % COUNT_OF(most_rows)],
+                              .as_written = one.number % 3 == 2,
+                              .purpose = one.number % 11 == 6 ? WS_FOR_VALUES : WS_FOR_GRADIENTS};
         for (int input = 0; input < INPUT_KINDS; input++)
             run_trial(&one, &seed, (ws_input)input, choose_roots);
         ws_circuit_release(one.made.circuit);

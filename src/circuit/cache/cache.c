@@ -1,6 +1,8 @@
 /* Creating a circuit cache, with all the memory that it will have but for the programs. */
 #include "circuit/cache/cache.h"
 
+#include <warmstart/graph.h>
+
 #include "base/hash.h"
 #include "base/sized.h"
 
@@ -25,8 +27,8 @@ static void destroy(ws_object *object)
 
     const ws_circuit_cache_tables *tables = &cache->tables;
     ws_buffer *buffers[] = {tables->log_weights_true, tables->log_weights_false, tables->grad_true,
-                            tables->grad_false, tables->log_values, tables->meta, cache->workspace,
-                            cache->directory, cache->first_root};
+                            tables->grad_false,       tables->log_values,        tables->meta,
+                            cache->workspace,         cache->directory,          cache->first_root};
     for (size_t at = 0; at < WS_COUNT_OF(buffers); at++)
         ws_buffer_release(buffers[at]);
 
@@ -47,13 +49,17 @@ static ws_status read_options(const ws_circuit_cache_options *given, ws_circuit_
     WS_TRY(ws_sized_read(ours, given));
     if (ours->type != WS_F64 && ours->type != WS_F32)
         return ws_fail(WS_INVALID, "%d is not a ws_type", (int)ours->type);
-    if (ours->slots > MOST_SLOTS || ours->max_variables > WS_MAX_VARIABLES || ours->max_roots > WS_MAX_ROOTS)
-        return ws_fail(WS_OVER_LIMIT, "%u slots, %u variables and %u roots are past the limits of %d, %d and %d",
-                       ours->slots, ours->max_variables, ours->max_roots, MOST_SLOTS, WS_MAX_VARIABLES, WS_MAX_ROOTS);
+    if (ours->slots > MOST_SLOTS || ours->max_variables > WS_MAX_VARIABLES ||
+        ours->max_roots > WS_MAX_ROOTS)
+        return ws_fail(WS_OVER_LIMIT,
+                       "%u slots, %u variables and %u roots are past the limits of %d, %d and %d",
+                       ours->slots, ours->max_variables, ours->max_roots, MOST_SLOTS,
+                       WS_MAX_VARIABLES, WS_MAX_ROOTS);
 
     ours->slots = (uint32_t)or_default(ours->slots, DEFAULT_SLOTS);
     ours->max_bytes = or_default(ours->max_bytes, DEFAULT_BYTES);
-    ours->workspace_bytes = WS_MAX(or_default(ours->workspace_bytes, DEFAULT_WORKSPACE_BYTES), LEAST_SCRATCH_BYTES);
+    ours->workspace_bytes =
+        WS_MAX(or_default(ours->workspace_bytes, DEFAULT_WORKSPACE_BYTES), LEAST_SCRATCH_BYTES);
     ours->max_variables = (uint32_t)or_default(ours->max_variables, DEFAULT_VARIABLES);
     ours->max_roots = (uint32_t)or_default(ours->max_roots, 1);
     ours->max_nodes = (uint32_t)or_default(ours->max_nodes, UINT32_MAX);
@@ -91,8 +97,10 @@ static ws_status create_tables(ws_circuit_cache *cache, ws_stream *stream)
     const double one_f64 = 1;
     const void *one = cache->options.type == WS_F32 ? (const void *)&one_f32 : &one_f64;
     const ws_u64 scratch_bytes = cache->most_scratch_bytes = LEAST_SCRATCH_BYTES;
-    WS_TRY(ws_stream_fill(stream, cache->first_root, 0, cache->element_bytes, one, cache->element_bytes));
-    WS_TRY(ws_stream_fill(stream, cache->directory, 0, sizeof scratch_bytes, &scratch_bytes, sizeof scratch_bytes));
+    WS_TRY(ws_stream_fill(stream, cache->first_root, 0, cache->element_bytes, one,
+                          cache->element_bytes));
+    WS_TRY(ws_stream_fill(stream, cache->directory, 0, sizeof scratch_bytes, &scratch_bytes,
+                          sizeof scratch_bytes));
     return ws_stream_synchronize(stream);
 }
 
@@ -119,7 +127,8 @@ static ws_status set_up(ws_circuit_cache *cache, bool emulate)
     ws_stream_release(stream);
     WS_TRY(status);
 
-    WS_TRY(ws_buffer_create(cache->device, cache->options.workspace_bytes, NULL, &cache->workspace));
+    WS_TRY(
+        ws_buffer_create(cache->device, cache->options.workspace_bytes, NULL, &cache->workspace));
     return ws_cache_load_mixed(cache, emulate);
 }
 
@@ -172,7 +181,8 @@ ws_device *ws_circuit_cache_device(const ws_circuit_cache *cache)
     return cache ? cache->device : NULL;
 }
 
-ws_status ws_circuit_cache_get_tables(const ws_circuit_cache *cache, ws_circuit_cache_tables *tables)
+ws_status ws_circuit_cache_get_tables(const ws_circuit_cache *cache,
+                                      ws_circuit_cache_tables *tables)
 {
     WS_REQUIRE(cache);
     WS_REQUIRE(tables);
@@ -189,7 +199,8 @@ ws_status ws_circuit_cache_get_stats(ws_circuit_cache *cache, ws_circuit_cache_s
 ws_status ws_cache_check_stream(const ws_circuit_cache *cache, ws_stream *stream, bool changes)
 {
     if (ws_stream_device(stream) != cache->device)
-        return ws_fail(WS_INVALID, "the stream is not on the cache's device, %s", cache->device_info.name);
+        return ws_fail(WS_INVALID, "the stream is not on the cache's device, %s",
+                       cache->device_info.name);
     if (changes && ws_stream_is_capturing(stream))
         return ws_fail(WS_INVALID, "the circuits in a cache cannot change during a capture");
     return WS_OK;
