@@ -10,6 +10,7 @@ target_link_libraries(cli_common PUBLIC warmstart m)
 
 add_executable(warmstart_command
     cache.c
+    circuit_assign.c
     circuit_check.c
     circuit_count.c
     circuit_eval.c

@@ -1,13 +1,10 @@
 #include "commands.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_devices,       &cli_kernel_run,
-    &cli_kernel_build,  &cli_kernel_embed,
-    &cli_cache_stats,   &cli_cache_list,
-    &cli_cache_verify,  &cli_cache_prune,
-    &cli_cache_clear,   &cli_circuit_eval,
-    &cli_circuit_count, &cli_circuit_check,
-    &cli_circuit_save,  NULL,
+    &cli_devices,        &cli_kernel_run,    &cli_kernel_build,  &cli_kernel_embed,
+    &cli_cache_stats,    &cli_cache_list,    &cli_cache_verify,  &cli_cache_prune,
+    &cli_cache_clear,    &cli_circuit_eval,  &cli_circuit_count, &cli_circuit_mpe,
+    &cli_circuit_sample, &cli_circuit_check, &cli_circuit_save,  NULL,
 };
 
 const cli_option cli_options[OPTION_COUNT] = {
@@ -86,4 +83,8 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_STEPS] = {.name = "--steps",
                       .value = "N",
                       .help = "Give up a search after this many (default: 200000000)"},
+    [OPTION_SAMPLES] = {.name = "-n", .value = "COUNT", .help = "How many to draw (default: 1)"},
+    [OPTION_SEED] = {.name = "--seed",
+                     .value = "N",
+                     .help = "The same seed gives the same samples (default: 0)"},
 };

@@ -23,6 +23,8 @@ extern const cli_command cli_cache_prune;
 extern const cli_command cli_cache_clear;
 extern const cli_command cli_circuit_eval;
 extern const cli_command cli_circuit_count;
+extern const cli_command cli_circuit_mpe;
+extern const cli_command cli_circuit_sample;
 extern const cli_command cli_circuit_check;
 extern const cli_command cli_circuit_save;
 
@@ -57,6 +59,8 @@ enum {
     OPTION_PER_VARIABLE,
     OPTION_ROOT,
     OPTION_STEPS,
+    OPTION_SAMPLES,
+    OPTION_SEED,
 
     OPTION_COUNT
 };

@@ -1,4 +1,4 @@
-warmstart_test(cli circuit_eval.c circuit_queries.c common.c kernel_run.c main.c usage.c)
+warmstart_test(cli circuit_assign.c circuit_eval.c circuit_queries.c common.c kernel_run.c main.c usage.c)
 target_link_libraries(test_cli PRIVATE cli_common)
 add_dependencies(test_cli warmstart_command)
 

@@ -32,6 +32,7 @@ void write_text(const char *path, const char *text);
 void write_npy(const char *path, const char *type, const char *order, const char *shape,
                const void *data, size_t size);
 
+int test_circuit_assign(void);
 int test_circuit_eval(void);
 int test_circuit_queries(void);
 int test_common(void);

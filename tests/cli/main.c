@@ -75,7 +75,7 @@ void write_npy(const char *path, const char *type, const char *order, const char
 static int test_on_device(const char *name)
 {
     setenv("WARMSTART_DEVICE", name, 1);
-    return test_circuit_eval() + test_kernel_run();
+    return test_circuit_eval() + test_circuit_assign() + test_kernel_run();
 }
 
 int main(void)

@@ -56,7 +56,7 @@ static uint32_t child_of(const ws_prover *prover, ws_circuit_gate gate, uint32_t
 
 static bool is_and(const ws_prover *prover, uint32_t id)
 {
-    return id >= prover->first_gate && gate_of(prover, id).is_and;
+    return id >= prover->first_gate && (bool)gate_of(prover, id).is_and;
 }
 
 static bool is_or(const ws_prover *prover, uint32_t id)
