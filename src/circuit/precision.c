@@ -21,7 +21,9 @@ enum {
     F64_EXPONENT_BITS = 11,
     MOST_SPARE_BITS = 12,
     /* The range that a row of ordinary weights is given. */
-    BITS_PER_VARIABLE = 6
+    BITS_PER_VARIABLE = 6,
+ /* More where plain doubles could be chosen, because they gain at most a third. */
+ PLAIN_BITS_PER_VARIABLE = 8
 };
 
 double ws_f64_noise(const ws_program *program)
@@ -32,6 +34,18 @@ double ws_f64_noise(const ws_program *program)
 ws_limits ws_plain_limits(const ws_settings *settings)
 {
     return (ws_limits){PLAIN_MARGIN - WS_F64_BIAS, WS_F64_BIAS - PLAIN_MARGIN, settings->f64_noise};
+}
+
+/* Smoothing leaves no trace of a variable that no gate mentions. */
+static double range_needed(const ws_program *program, const ws_settings *settings, int bits_per_variable)
+{
+    return (double)bits_per_variable * (settings->smooth ? program->used_variables : program->variables);
+}
+
+bool ws_fit_plain(const ws_program *program, ws_settings *settings)
+{
+    settings->limits = ws_plain_limits(settings);
+    return -settings->limits.lowest >= range_needed(program, settings, PLAIN_BITS_PER_VARIABLE);
 }
 
 ws_limits ws_split_limits(const ws_settings *settings)
@@ -67,5 +81,5 @@ bool ws_fit_packed(const ws_program *program, ws_settings *settings)
     settings->limits = (ws_limits){ZERO_MARGIN - settings->bias, above - PLAIN_MARGIN,
                                    packed_noise(program, spare_bits)};
     return spare_bits > 0 &&
-           -settings->limits.lowest >= (double)BITS_PER_VARIABLE * program->used_variables;
+           -settings->limits.lowest >= range_needed(program, settings, BITS_PER_VARIABLE);
 }

@@ -13,6 +13,9 @@ double ws_f64_noise(const ws_program *program);
 ws_limits ws_plain_limits(const ws_settings *settings);
 ws_limits ws_split_limits(const ws_settings *settings);
 
+/* Sets `limits`. False if the range is too short for rows of ordinary weights. */
+bool ws_fit_plain(const ws_program *program, ws_settings *settings);
+
 /* Sets `limits` and `bias`. */
 void ws_fit_split(ws_settings *settings);
 

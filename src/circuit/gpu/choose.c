@@ -2,17 +2,27 @@
  * only the program's shape and the device's size, so one plan always makes the same choice. */
 #include "circuit/gpu/gpu.h"
 
-/* In microseconds, fitted to Hopper. Only their ratios matter. */
-static const double LAUNCH = 1.3;
-static const double SHARED_STEP = 0.12;
-static const double GLOBAL_STEP = 0.4;
-static const double VARIABLE_STEP = 1.5;
-/* For one multiprocessor, per instruction and row. */
-static const double SHARED_WORK = 0.0006;
-static const double GLOBAL_WORK = 0.0012;
-static const double VARIABLE_WORK = 0.005;
+/* Microseconds, from a least-squares fit to every choice's time on an H200, for circuits of 2
+ * thousand to 800 thousand products and batches of 1 to 4096. Work is that of one multiprocessor. */
+typedef struct costs {
+    double start;
+    double step;           /* Of a block through one level, or a part of it. */
+    double variable_step;  /* Of a block through the inputs and the gradients. */
+    double product;        /* Per row. */
+    double fetch;          /* Per product and tile. */
+    double warp_step;      /* What each warp adds to a step, busy or not. */
+    double variable;       /* Per row. */
+} costs;
 
-enum { LEVEL_THREADS = 256, THREADS_PER_UNIT = 1024, STATIC_SHARED_BYTES = 1024 };
+static const costs SHARED = {6.9, 0.21, 2.4, 5.6e-5, 9.1e-5, 0.0098, 0.0032};
+static const costs GLOBAL = {6.9, 0.42, 2.5, 1.4e-4, 2.3e-4, 0.0077, 0.0046};
+static const costs LEVELS = {8.5, 0.47, 0, 3.5e-4, 1.5e-3, 0.11, 0.013};
+static const double LAUNCH = 1.5;
+
+/* A block that has its multiprocessor to itself leaves it idle at every barrier. */
+static const double ALONE = 1.15;
+
+enum { LEVEL_THREADS = 128, LEVEL_TEAM = 8, THREADS_PER_UNIT = 1024, STATIC_SHARED_BYTES = 1024 };
 
 typedef struct estimator {
     const ws_plan *plan;
@@ -27,10 +37,10 @@ static size_t width_of(const ws_program *program, uint32_t level)
     return program->level_ends[level] - ws_level_start(program, level);
 }
 
-/* A tile of fewer than four rows uses only a part of each sector of memory that it touches. */
-static double global_work(uint32_t tile_shift)
+static double work_of_tile(const ws_program *program, const costs *cost, uint32_t tile_shift)
 {
-    return GLOBAL_WORK * (1 + 3.0 / (1 << tile_shift));
+    double row = (double)program->term_count * cost->product + program->variables * cost->variable;
+    return row * (1 << tile_shift) + (double)program->term_count * cost->fetch;
 }
 
 static double tiles_time(const estimator *state, const ws_gpu_choice *choice)
@@ -48,35 +58,29 @@ static double tiles_time(const estimator *state, const ws_gpu_choice *choice)
     size_t steps = 0;
     for (uint32_t level = 0; level < program->level_count; level++)
         steps += ws_divide_up(width_of(program, level), team);
-    double waiting = (double)steps * (shared ? SHARED_STEP : GLOBAL_STEP) +
-                     (double)ws_divide_up(program->variables, team) * VARIABLE_STEP;
-    double per_row =
-        program->instruction_count * (shared ? SHARED_WORK : global_work(choice->tile_shift)) +
-        program->variables * VARIABLE_WORK;
+    const costs *cost = shared ? &SHARED : &GLOBAL;
+    double waiting = (double)steps * cost->step + (double)ws_divide_up(program->variables, team) * cost->variable_step;
+    double work = work_of_tile(program, cost, choice->tile_shift) + (double)steps * choice->threads / WS_WARP * cost->warp_step;
 
     size_t tiles = ws_tile_count(state->plan->options.max_rows, choice->tile_shift);
     size_t per_unit = ws_divide_up(tiles, device->units);
-    size_t together =
-        WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
-    return (double)ws_divide_up(per_unit, together) * waiting +
-           (double)(per_unit << choice->tile_shift) * per_row;
+    size_t together = WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
+    double time = (double)ws_divide_up(per_unit, together) * waiting + (double)per_unit * work;
+    return cost->start + time * (together == 1 && tiles > device->units / 2 ? ALONE : 1);
 }
 
 static double levels_time(const estimator *state, const ws_gpu_choice *choice)
 {
     const ws_program *program = state->program;
     uint32_t shift = choice->tile_shift;
-    double waiting = 3 * LAUNCH + VARIABLE_STEP;
-    for (uint32_t level = 0; level < program->level_count; level++) {
-        bool merged = level && ws_level_is_narrow(program, level - 1, shift) &&
-                      ws_level_is_narrow(program, level, shift);
-        waiting += merged ? GLOBAL_STEP : LAUNCH;
-    }
+    uint32_t merged = 0;
+    for (uint32_t level = 1; level < program->level_count; level++)
+        merged += ws_level_is_narrow(program, level - 1, shift) && ws_level_is_narrow(program, level, shift);
 
-    size_t rows = ws_tile_count(state->plan->options.max_rows, shift) << shift;
-    double per_row =
-        program->instruction_count * global_work(shift) + program->variables * VARIABLE_WORK;
-    return waiting + (double)rows * per_row / state->plan->device_info.units;
+    double work = work_of_tile(program, &LEVELS, shift) + merged * LEVELS.warp_step * (1 << shift) / WS_WARP;
+    double tiles = (double)ws_tile_count(state->plan->options.max_rows, shift);
+    return LEVELS.start + (program->level_count - merged) * LAUNCH + merged * LEVELS.step +
+           tiles * work / state->plan->device_info.units;
 }
 
 static void consider(estimator *state, ws_gpu_choice choice)
@@ -94,7 +98,7 @@ static void consider(estimator *state, ws_gpu_choice choice)
         return;
 
     bool levels = choice.executor == WS_EXECUTOR_LEVELS;
-    if (levels && !tuning.threads && choice.threads != LEVEL_THREADS)
+    if (levels && !tuning.threads && choice.threads != WS_MAX(LEVEL_THREADS, (uint32_t)LEVEL_TEAM << choice.tile_shift))
         return;
 
     double time = levels ? levels_time(state, &choice) : tiles_time(state, &choice);

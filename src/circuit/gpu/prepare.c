@@ -4,10 +4,9 @@
 
 static ws_format choose_format(ws_settings *settings, const ws_program *program, ws_format wanted)
 {
-    if (wanted == WS_FORMAT_PLAIN) {
-        settings->limits = ws_plain_limits(settings);
-        return wanted;
-    }
+    bool plain_suits = ws_fit_plain(program, settings);
+    if (wanted ? wanted == WS_FORMAT_PLAIN : plain_suits)
+        return WS_FORMAT_PLAIN;
     if (ws_fit_packed(program, settings) && wanted != WS_FORMAT_SPLIT)
         return WS_FORMAT_PACKED;
 
