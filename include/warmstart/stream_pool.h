@@ -4,9 +4,9 @@
  *     ws_stream_launch(stream, kernel, &launch);
  *     ws_stream_release(stream);
  *
- * A lease is an ordinary non-blocking stream that nobody else has. It starts idle, with no failure,
- * and has the priority that was asked for. Releasing its last handle ends the lease without waiting
- * for its work; its native handle must not be used after that.
+ * A lease is an ordinary non-blocking stream that nobody else has. It starts idle, with no failure
+ * of its own, and has the priority that was asked for. Releasing its last handle ends the lease
+ * without waiting for its work; its native handle must not be used after that.
  */
 #ifndef WARMSTART_STREAM_POOL_H
 #define WARMSTART_STREAM_POOL_H

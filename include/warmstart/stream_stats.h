@@ -13,7 +13,9 @@ typedef enum ws_stream_state {
     WS_STREAM_IDLE = 1,
     WS_STREAM_BUSY = 2,
     WS_STREAM_CAPTURING = 3,
-    WS_STREAM_FAILED = 4
+    WS_STREAM_FAILED = 4,
+    /* Other code has its native handle and may be capturing it, so it was not asked. */
+    WS_STREAM_UNKNOWN = 5
 } ws_stream_state;
 
 typedef struct ws_stream_info {
@@ -34,12 +36,13 @@ WS_API ws_status ws_stream_get_info(ws_stream *stream, ws_stream_info *info);
 typedef struct ws_stream_stats {
     size_t struct_size;
 
-    /* As of now. The four states add up to `streams`, which includes those that pools keep. */
+    /* As of now. The five states add up to `streams`, which includes those that pools keep. */
     uint64_t streams;
     uint64_t idle;
     uint64_t busy;
     uint64_t capturing;
     uint64_t failed;
+    uint64_t unknown;
     uint64_t groups;
     uint64_t leased; /* From any pool. */
     uint64_t leases_waiting;

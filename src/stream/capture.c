@@ -85,7 +85,7 @@ bool ws_capture_involves(ws_stream *stream)
         return find(device, stream->place.id) != NULL;
 
     uint64_t id = 0;
-    return ws_capture_ask(stream, &id) == WS_INVALID || id;
+    return ws_capture_identify(stream, &id) == WS_OK && id;
 }
 
 bool ws_stream_is_capturing(ws_stream *stream)

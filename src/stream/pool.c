@@ -46,6 +46,7 @@ static ws_stream_state examine(ws_stream *stream)
         return WS_STREAM_CAPTURING;
 
     atomic_store(&stream->may_capture, false);
+    atomic_store(&stream->exposed, false);
     ws_status status = ws_queue_finish(&stream->queue, false);
     return status == WS_OK          ? WS_STREAM_IDLE
            : status == WS_NOT_READY ? WS_STREAM_BUSY
@@ -186,9 +187,9 @@ static bool starts_expired(const ws_stream_pool *pool, ws_link *list, uint64_t n
 void ws_stream_pool_take_back(ws_stream *stream)
 {
     /* With no handle left, nothing changes the counts. A native handle may have queued more. */
-    bool exposed = atomic_load(&stream->may_capture);
-    bool idle = !exposed && stream->queue.succeeded == stream->queue.submitted;
-    if (exposed)
+    bool may_capture = atomic_load(&stream->may_capture);
+    bool idle = !may_capture && stream->queue.succeeded == stream->queue.submitted;
+    if (may_capture)
         ws_capture_abandon(stream);
 
     ws_stream_pool *pool = stream->pool;

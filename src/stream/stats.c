@@ -1,72 +1,39 @@
 /* Looking at streams without disturbing them.
  *
- * Querying a stream breaks its capture. The library's own captures begin under the device's lock,
- * so that lock makes a query safe. But whoever has a stream's native handle can begin one at any
- * moment, and such a stream gets a fence instead, which is idle if the fence is soon reached. */
+ * Querying a stream breaks its capture. The library's own captures begin and end under the device's
+ * lock, so that lock makes a query safe. But whoever has a stream's native handle can begin or end
+ * one at any moment, and CUDA's driver can crash if another thread uses the stream just then. Such
+ * a stream is left alone. */
 #include <warmstart/stream_stats.h>
 
 #include "base/sized.h"
-#include "device/batch.h"
 #include "stream/capture.h"
 #include "stream/wait.h"
 
-enum { FENCE_NANOSECONDS = 1000 * 1000 };
-
-typedef struct sighting {
-    ws_stream_state state;
-    void *fence; /* While not NULL, the state is not known. */
-} sighting;
-
-typedef WS_ARRAY(sighting) sighting_array;
-
-static ws_stream_state state_after(ws_status query)
-{
-    return query == WS_OK          ? WS_STREAM_IDLE
-           : query == WS_NOT_READY ? WS_STREAM_BUSY
-           : query == WS_INVALID   ? WS_STREAM_CAPTURING
-                                   : WS_STREAM_FAILED;
-}
-
 /* Call it with the device's lock. */
-static ws_status sight(ws_stream *stream, sighting *seen)
+static ws_stream_state state_of(ws_stream *stream)
 {
     ws_device *device = stream->queue.device;
-    const ws_backend_stream *native = &stream->queue.stream;
-    *seen = (sighting){.state = WS_STREAM_CAPTURING};
+    if (device->backend->captures.begin && atomic_load(&stream->exposed))
+        return WS_STREAM_UNKNOWN;
     if (ws_capture_involves(stream))
-        return WS_OK;
+        return WS_STREAM_CAPTURING;
 
-    if (!native->native || !atomic_load(&stream->may_capture)) {
-        seen->state = state_after(device->backend->streams.query(device->self, native->self));
-        return WS_OK;
-    }
-
-    ws_backend_object fence = {0};
-    ws_status status = device->backend->events.create(device->self, false, &fence);
-    if (status == WS_OK)
-        status = ws_fence_record(device, native->self, fence.self);
-    if (status == WS_OK) {
-        seen->fence = fence.self;
-        return WS_OK;
-    }
-
-    ws_fence_destroy(device, fence.self);
-    if (status != WS_NOT_READY)
-        seen->state = state_after(status);
-    return status == WS_NO_MEMORY ? status : WS_OK;
+    ws_status status = device->backend->streams.query(device->self, stream->queue.stream.self);
+    return status == WS_OK          ? WS_STREAM_IDLE
+           : status == WS_NOT_READY ? WS_STREAM_BUSY
+                                    : WS_STREAM_FAILED;
 }
 
-static ws_stream_state conclude(ws_device *device, sighting seen, ws_patience patience)
+/* Whether a fault has failed every stream, which a new event tells without touching one. */
+static bool has_failed_as_a_whole(ws_device *device)
 {
-    if (!seen.fence)
-        return seen.state;
-
-    ws_status status;
-    do
-        status = ws_fence_query(device, seen.fence);
-    while (status == WS_NOT_READY && ws_patience_pause(patience, NULL, NULL));
-    ws_fence_destroy(device, seen.fence);
-    return state_after(status);
+    ws_backend_object event = {0};
+    ws_status status = device->backend->events.create(device->self, false, &event);
+    if (status == WS_OK)
+        status = ws_fence_query(device, event.self);
+    ws_fence_destroy(device, event.self);
+    return status == WS_DEVICE_ERROR;
 }
 
 ws_status ws_stream_get_info(ws_stream *stream, ws_stream_info *info)
@@ -74,15 +41,7 @@ ws_status ws_stream_get_info(ws_stream *stream, ws_stream_info *info)
     WS_REQUIRE(stream);
     WS_REQUIRE(info);
 
-    ws_device *device = stream->queue.device;
-    sighting seen;
-    pthread_mutex_lock(&device->lock);
-    ws_status status = sight(stream, &seen);
-    pthread_mutex_unlock(&device->lock);
-    WS_TRY(status);
-
-    ws_stream_info ours = {.state = conclude(device, seen, ws_patience_of(FENCE_NANOSECONDS)),
-                           .priority = stream->priority,
+    ws_stream_info ours = {.priority = stream->priority,
                            .effective_priority = stream->queue.stream.priority,
                            .leased = atomic_load(&stream->leased),
                            .event_waits = atomic_load(&stream->event_waits),
@@ -90,11 +49,18 @@ ws_status ws_stream_get_info(ws_stream *stream, ws_stream_info *info)
     pthread_mutex_lock(&stream->queue.lock);
     ours.commands = stream->queue.submitted;
     pthread_mutex_unlock(&stream->queue.lock);
+
+    ws_device *device = stream->queue.device;
+    pthread_mutex_lock(&device->lock);
+    ours.state = state_of(stream);
+    pthread_mutex_unlock(&device->lock);
+    if (ours.state == WS_STREAM_UNKNOWN && has_failed_as_a_whole(device))
+        ours.state = WS_STREAM_FAILED;
     return ws_sized_write(info, &ours);
 }
 
 /* Call it with the device's lock. */
-static ws_status survey(ws_device *device, ws_stream_stats *stats, sighting_array *sightings)
+static void survey(ws_device *device, ws_stream_stats *stats)
 {
     for (ws_link *at = device->stream_groups.next; at != &device->stream_groups; at = at->next)
         stats->groups++;
@@ -102,16 +68,19 @@ static ws_status survey(ws_device *device, ws_stream_stats *stats, sighting_arra
     uint64_t now = ws_now();
     for (ws_link *at = device->queues.next; at != &device->queues; at = at->next) {
         ws_stream *stream = WS_CONTAINER(at, ws_stream, queue.link);
-        WS_TRY(ws_array_reserve(sightings, 1));
-        WS_TRY(sight(stream, &sightings->items[sightings->count]));
-        stats->streams = ++sightings->count;
+        ws_stream_state state = state_of(stream);
+        stats->streams++;
+        stats->idle += state == WS_STREAM_IDLE;
+        stats->busy += state == WS_STREAM_BUSY;
+        stats->capturing += state == WS_STREAM_CAPTURING;
+        stats->failed += state == WS_STREAM_FAILED;
+        stats->unknown += state == WS_STREAM_UNKNOWN;
         stats->leased += atomic_load(&stream->leased);
 
         double age = ws_seconds(now - stream->created);
         stats->mean_age_seconds += (age - stats->mean_age_seconds) / (double)stats->streams;
         stats->oldest_age_seconds = WS_MAX(stats->oldest_age_seconds, age);
     }
-    return WS_OK;
 }
 
 static double share(uint64_t part, uint64_t whole)
@@ -131,21 +100,13 @@ ws_status ws_device_get_stream_stats(ws_device *device, ws_stream_stats *stats)
                             .event_waits = atomic_load(&counters->event_waits),
                             .timeouts = atomic_load(&counters->timeouts),
                             .callbacks_run = atomic_load(&counters->callbacks_run)};
-    sighting_array sightings = {0};
     pthread_mutex_lock(&device->lock);
-    ws_status status = survey(device, &ours, &sightings);
+    survey(device, &ours);
     pthread_mutex_unlock(&device->lock);
-
-    ws_patience patience = ws_patience_of(FENCE_NANOSECONDS);
-    for (size_t index = 0; index < sightings.count; index++) {
-        ws_stream_state state = conclude(device, sightings.items[index], patience);
-        ours.idle += state == WS_STREAM_IDLE;
-        ours.busy += state == WS_STREAM_BUSY;
-        ours.capturing += state == WS_STREAM_CAPTURING;
-        ours.failed += state == WS_STREAM_FAILED;
+    if (ours.unknown && has_failed_as_a_whole(device)) {
+        ours.failed += ours.unknown;
+        ours.unknown = 0;
     }
-    ws_array_free(&sightings);
-    WS_TRY(status);
 
     ours.health = share(ours.streams - ours.failed, ours.streams) *
                   share(ours.leased, ours.leased + ours.leases_waiting);

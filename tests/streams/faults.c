@@ -96,6 +96,7 @@ TEST(a_fault_reaches_every_waiter_and_callback_once)
     fault = new_kernel("fault");
     ws_stream *follower = new_stream();
     ws_event *event = new_event(false);
+    (void)ws_stream_native(follower); /* Even a stream that cannot be asked must show the fault. */
     ws_future *futures[COUNT_OF(seen)];
 
     close_gate(suite.stream);

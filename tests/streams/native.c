@@ -60,9 +60,11 @@ TEST(a_lease_with_native_work_left_is_not_handed_out)
     close_gate(suite.stream);
     assert_ok(ws_stream_record(suite.stream, event));
 
+    uint64_t unknown = device_stats().unknown;
     ws_stream *first = lease(pool, WS_PRIORITY_NORMAL);
     assert_driver(cuStreamWaitEvent, ws_stream_native(first), ws_event_native(event), 0);
-    assert_int_equal(info_of(first).state, WS_STREAM_BUSY);
+    assert_int_equal(info_of(first).state, WS_STREAM_UNKNOWN);
+    assert_int_equal(device_stats().unknown, unknown + 1);
     ws_stream_release(first);
     assert_ok(ws_stream_query(own_stream(lease(pool, WS_PRIORITY_NORMAL))));
     assert_int_equal(pool_stats(pool).misses, 2);
@@ -126,8 +128,8 @@ int run_native_stream_tests(void)
         DRIVER_CASE(a_callback_calls_the_driver_without_breaking_a_global_capture),
         DRIVER_CASE(the_effective_priority_is_the_drivers),
         DRIVER_CASE(a_lease_with_native_work_left_is_not_handed_out),
-        DRIVER_CASE(another_librarys_captures_survive_a_monitor),
         DRIVER_CASE(another_librarys_capture_records_a_task_graph),
+        DRIVER_CASE(another_librarys_captures_survive_a_monitor),
     };
     return cmocka_run_group_tests_name("native", tests, NULL, NULL);
 }

@@ -82,7 +82,8 @@ ws_stream_stats device_stats(void)
 {
     ws_stream_stats stats = {.struct_size = sizeof stats};
     assert_ok(ws_device_get_stream_stats(suite.device, &stats));
-    assert_int_equal(stats.idle + stats.busy + stats.capturing + stats.failed, stats.streams);
+    assert_int_equal(stats.idle + stats.busy + stats.capturing + stats.failed + stats.unknown,
+                     stats.streams);
     return stats;
 }
 
