@@ -11,7 +11,8 @@
  * variable, then the gates. Lowered programs number their inputs in the same way. */
 enum { WS_ID_FALSE = 0, WS_ID_TRUE = 1, WS_ID_FIRST_LITERAL = 2 };
 
-/* A gate has two or more children. None is false, and only an OR's can be true. */
+/* A gate has two or more children. None is false, and only an OR's can be true, but never
+ * all of them: every gate mentions a variable. */
 typedef struct ws_circuit_gate {
     uint32_t first_child;
     uint32_t child_count : 31;

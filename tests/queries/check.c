@@ -160,22 +160,6 @@ static void a_proof_may_be_deeper_than_any_stack(void **state)
     ws_builder_release(b);
 }
 
-/* Followed as a tree, its one branch has 2^40 leaves. */
-static void constants_shared_within_a_branch_are_visited_once(void **state)
-{
-    (void)state;
-    ws_builder *b;
-    ws_circuit *circuit;
-    assert_ok(ws_builder_create(&b));
-    ws_gate gate = ws_builder_constant(b, true);
-    for (int level = 0; level <= 40; level++)
-        gate = (level % 40 ? ws_builder_and : ws_builder_or)(b, (ws_gate[]){gate, gate}, 2);
-    assert_ok(ws_builder_finish(b, &gate, 1, NULL, &circuit));
-    assert_int_equal(check(circuit, 0, NULL).determinism, WS_DETERMINISM_REFUTED);
-    ws_circuit_release(circuit);
-    ws_builder_release(b);
-}
-
 static void real_compilers_circuits_are_proved(void **state)
 {
     (void)state;
@@ -198,7 +182,6 @@ int main(void)
         cmocka_unit_test(no_answer_is_wrong_however_few_the_steps),
         cmocka_unit_test(cardinality_constraints_are_proved),
         cmocka_unit_test(a_proof_may_be_deeper_than_any_stack),
-        cmocka_unit_test(constants_shared_within_a_branch_are_visited_once),
         cmocka_unit_test(real_compilers_circuits_are_proved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

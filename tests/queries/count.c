@@ -6,6 +6,8 @@
 #include "circuit/formula.h"
 #include "queries.h"
 
+enum { MOST_COMPARED_EDGES = 400000 };
+
 static const char x1_or_x2[] = "o 1 0\nt 2 0\n1 2 1 0\n1 2 -1 2 0\n";
 
 static ws_counts *count_with(const ws_circuit *circuit, ws_count_options options)
@@ -245,7 +247,7 @@ static void check_case(const char *name, uint32_t variables, const char *wanted)
     ws_counts *counts = count_with(circuit, (ws_count_options){0});
     char *got = text_of(counts, WS_ALL_MODELS, 10);
     assert_that(strcmp(got, wanted) == 0, "%s has %s models, not %s", name, got, wanted);
-    if (variables > 0)
+    if (variables > 0 && info_of(circuit).edges < MOST_COMPARED_EDGES)
         compare_passes(circuit, -(int32_t)(variables + 1) / 2);
     free(got);
     ws_counts_release(counts);

@@ -13,8 +13,6 @@ typedef struct searcher {
     const ws_circuit *circuit;
     uint32_t first_gate;
     bool *blocked; /* By id: it has no model that agrees with the literals picked. */
-    /* By id. A gate with no variables can be in one branch any number of times. */
-    bool *visited;
     ws_u32_array pending;
     uint64_t draws;
 } searcher;
@@ -27,18 +25,18 @@ static uint32_t pick_child(searcher *state, const uint32_t *children, uint32_t c
     return children[at];
 }
 
-/* Blocks the opposite of each literal in a branch of a node that is not blocked. */
+/* Blocks the opposite of each literal in a branch of a node that is not blocked. Every gate
+ * mentions a variable, so a branch is a tree and no gate is met twice. */
 static ws_status pick_branch(searcher *state, uint32_t node)
 {
     const ws_circuit *circuit = state->circuit;
     WS_TRY(ws_array_push(&state->pending, node));
     while (state->pending.count) {
         uint32_t id = state->pending.items[--state->pending.count];
-        if (id < state->first_gate)
+        if (id < state->first_gate) {
             state->blocked[id ^ 1] = true;
-        if (id < state->first_gate || state->visited[id])
             continue;
-        state->visited[id] = true;
+        }
 
         ws_circuit_gate gate = circuit->gates.items[id - state->first_gate];
         const uint32_t *children = circuit->children.items + gate.first_child;
@@ -70,11 +68,9 @@ static ws_status try_pair(searcher *state, uint32_t first, uint32_t second, uint
 {
     size_t ids = WS_MAX(state->first_gate, WS_MAX(first, second) + 1);
     memset(state->blocked, 0, ids * sizeof *state->blocked);
-    memset(state->visited, 0, ids * sizeof *state->visited);
     WS_TRY(pick_branch(state, first));
     *spent += ids + block_gates(state, second);
     *found = !state->blocked[second];
-    memset(state->visited, 0, ids * sizeof *state->visited);
     return *found ? pick_branch(state, second) : WS_OK;
 }
 
@@ -96,10 +92,8 @@ ws_status ws_find_witness(const ws_circuit *circuit, const ws_node_pair *pairs, 
     *found = false;
     searcher state = {.circuit = circuit, .first_gate = ws_first_gate_id(circuit)};
     state.blocked = ws_allocate(state.first_gate + circuit->gates.count, sizeof *state.blocked);
-    state.visited = ws_allocate(state.first_gate + circuit->gates.count, sizeof *state.visited);
-    ws_status status = state.blocked && state.visited
-                           ? try_pairs(&state, pairs, pair_count, steps, found)
-                           : WS_NO_MEMORY;
+    ws_status status =
+        state.blocked ? try_pairs(&state, pairs, pair_count, steps, found) : WS_NO_MEMORY;
 
     for (int32_t variable = 1;
          status == WS_OK && *found && assignment && variable <= (int32_t)circuit->variables;
@@ -107,7 +101,6 @@ ws_status ws_find_witness(const ws_circuit *circuit, const ws_node_pair *pairs, 
         assignment[variable - 1] = (int8_t)(state.blocked[ws_literal_id(-variable)] -
                                             state.blocked[ws_literal_id(variable)]);
     ws_free(state.blocked);
-    ws_free(state.visited);
     ws_array_free(&state.pending);
     return status;
 }
