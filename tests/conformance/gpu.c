@@ -15,7 +15,7 @@ TEST(cub_needs_no_flags)
 {
     need_cuda();
     ws_buffer *sum = new_ints(1);
-    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("sum_ranks", "CUB"),
+    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("sum_ranks", "BLOCK_SUM"),
                                LAUNCH(1, 128, ws_arg_overwrite(sum))));
     assert_int_equal(int_at(sum, 0), 127 * 128 / 2);
 }

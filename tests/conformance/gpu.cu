@@ -9,7 +9,7 @@ extern "C" __global__ void round_to_half(int *value)
 }
 #endif
 
-#ifdef CUB
+#ifdef BLOCK_SUM
 #include <cub/block/block_reduce.cuh>
 
 extern "C" __global__ void sum_ranks(int *sum)
