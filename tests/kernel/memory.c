@@ -1,6 +1,5 @@
 /* The memory tier, on each device. Its kernels come from one binary that is added to the disk under
  * many sources, so that nothing here waits for a compiler. */
-#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -221,25 +220,25 @@ static void pressure_drops_only_idle_kernels(void **state)
     ws_kernel_cache_release(cache);
 }
 
-/* The bytes of the heap in use, and on a GPU the device's too. */
-static void measure_memory(int64_t bytes[2])
+static int64_t heap_bytes(void)
 {
     struct mallinfo2 heap = mallinfo2();
-    bytes[0] = (int64_t)(heap.uordblks + heap.hblkhd);
-    bytes[1] = 0;
-    if (rig_info.backend != WS_BACKEND_CUDA)
-        return;
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
 
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), *context;
-    int (*push)(void *) = (int (*)(void *))dlsym(driver, "cuCtxPushCurrent_v2");
-    int (*pop)(void **) = (int (*)(void **))dlsym(driver, "cuCtxPopCurrent_v2");
-    int (*get)(size_t *, size_t *) = (int (*)(size_t *, size_t *))dlsym(driver, "cuMemGetInfo_v2");
-    size_t unused = 0, total = 0;
-    assert_that(push && pop && get && !push(ws_device_native(rig_device)) &&
-                    !get(&unused, &total) && !pop(&context),
-                "the driver does not tell its memory");
-    bytes[1] = (int64_t)(total - unused);
-    dlclose(driver);
+/* Other processes share a device, so its free memory proves nothing. But a module can take an
+ * earlier one's address only if that one's memory was freed. */
+static bool lies_at_new_address(ws_kernel *kernel, void **addresses, int count)
+{
+    ws_buffer *marker;
+    assert_ok(ws_kernel_global(kernel, "marker", &marker));
+    addresses[count] = ws_buffer_native(marker);
+    ws_buffer_release(marker);
+
+    int first = 0;
+    while (addresses[first] != addresses[count])
+        first++;
+    return first == count;
 }
 
 static size_t count_mappings(void)
@@ -258,24 +257,27 @@ static void memory_levels_off_as_kernels_pass_through(void **state)
     (void)state;
     enum { KERNELS = 2000, KEPT = 100, WARM = 500 };
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.max_entries = KEPT});
-    int64_t warm[2] = {0}, last[2];
+    void *addresses[KERNELS];
+    int places = 0;
+    int64_t warm_bytes = 0;
     size_t warm_mappings = 0;
     for (int number = 0; number < KERNELS; number++) {
         ws_kernel *kernel = load(cache, number, NULL);
+        places += lies_at_new_address(kernel, addresses, places);
         if (number % KEPT == 0)
             assert_int_equal(rig_run(kernel), 7);
         ws_kernel_release(kernel);
         if (number == WARM) {
-            measure_memory(warm);
+            warm_bytes = heap_bytes();
             warm_mappings = count_mappings();
         }
     }
 
     /* One leaked module for each kernel would be several times these margins. */
-    measure_memory(last);
-    print_message("grew by %lld bytes on the host and %lld on the device\n",
-                  (long long)(last[0] - warm[0]), (long long)(last[1] - warm[1]));
-    assert_true(last[0] - warm[0] < 256 * 1024 && last[1] - warm[1] <= 0);
+    int64_t growth = heap_bytes() - warm_bytes;
+    print_message("the heap grew by %lld bytes; modules lay in %d places\n", (long long)growth,
+                  places);
+    assert_true(growth < 256 * 1024 && places < WARM);
     assert_true(count_mappings() < warm_mappings + KEPT);
     assert_int_equal(rig_stats(cache).memory_entries, KEPT);
     assert_int_equal(rig_stats(cache).evictions, KERNELS - KEPT);

@@ -103,12 +103,12 @@ static void toolkit_and_standard_headers_need_no_flag(void **state)
     assert_ok(build(rig_source(
         "#include <stdint.h>\n#include <cfloat>\n#include <math.h>\n#include <stddef.h>\n"
         "#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n"
-        "#include <cub/warp/warp_reduce.cuh>\n"
+        "#include <cub/block/block_reduce.cuh>\n"
         "static_assert(sizeof(std::uint64_t) == 8 && offsetof(int2, y) == 4, \"\");\n"
         "__global__ void put(float *out) {\n"
-        "    __shared__ cub::WarpReduce<float>::TempStorage room;\n"
+        "    __shared__ cub::BlockReduce<float, 128>::TempStorage room;\n"
         "    cooperative_groups::this_thread_block().sync();\n"
-        "    *out = cub::WarpReduce<float>(room).Sum(__half2float(__float2half(M_PI)));\n"
+        "    *out = cub::BlockReduce<float, 128>(room).Sum(__half2float(__float2half(M_PI)));\n"
         "    out[1] = fminf(INFINITY, FLT_MAX) + INT32_MAX;\n"
         "}\n")));
     assert_int_equal(rig_stats(cache).disk_writes, 1);

@@ -6,9 +6,10 @@
 
 #define MILLISECOND 1000000ULL
 
-/* Writes VALUE, which is 7 unless it is defined. */
+/* Writes VALUE, which is 7 unless it is defined. `marker` shows where the module lies. */
 #define VALUE_KERNEL                                                                               \
-    "#ifndef VALUE\n#define VALUE 7\n#endif\n__global__ void put(int *out) { *out = VALUE; }\n"
+    "#ifndef VALUE\n#define VALUE 7\n#endif\n__global__ void put(int *out) { *out = VALUE; }\n"    \
+    "__device__ int marker;\n"
 
 /* Open while rig_on_each_device runs a group; otherwise NULL. */
 extern ws_device *rig_device;
