@@ -44,8 +44,8 @@ typedef enum ws_status {
     WS_TIMED_OUT = 11,
     WS_CANCELLED = 12,
     WS_OVER_LIMIT = 13, /* The input is past a documented limit. */
-    WS_UNDEFINED = 14, /* The result is not a number, such as infinity times zero. */
-    WS_STALE = 15 /* What the handle stood for has been evicted. */
+    WS_UNDEFINED = 14,  /* The result is not a number, such as infinity times zero. */
+    WS_STALE = 15       /* What the handle stood for has been evicted. */
 } ws_status;
 
 /* The version of the library that is running, such as "0.1.0". */

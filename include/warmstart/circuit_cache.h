@@ -9,8 +9,8 @@
  * A hit and an evaluation make no compile, device allocation, transfer or synchronisation, and may
  * be captured. A miss and a store may do all four, and are refused during a capture.
  *
- * Like a plan, a cache serves one stream at a time, and the graphs that captured it count as work on
- * that stream. Before moving to another, make that wait for the first.
+ * Like a plan, a cache serves one stream at a time, and the graphs that captured it count as work
+ * on that stream. Before moving to another, make that wait for the first.
  */
 #ifndef WARMSTART_CIRCUIT_CACHE_H
 #define WARMSTART_CIRCUIT_CACHE_H
@@ -85,10 +85,11 @@ typedef struct ws_cached_options {
     uint32_t variables; /* For XGCF; the default is the largest one mentioned. */
 } ws_cached_options;
 
-/* Lowers the circuit into the slot, evicting others to fit `max_bytes`, and zeroes the slot's rows of
- * the tables. It replaces what the slot held, unless a graph uses that. */
-WS_API ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
-                                        ws_circuit *circuit, const ws_cached_options *options);
+/* Lowers the circuit into the slot, evicting others to fit `max_bytes`, and zeroes the slot's rows
+ * of the tables. It replaces what the slot held, unless a graph uses that. */
+WS_API ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream,
+                                        ws_cached handle, ws_circuit *circuit,
+                                        const ws_cached_options *options);
 
 /* The same from XGCF arrays, which it reads once the stream has finished. */
 WS_API ws_status ws_circuit_cache_store_xgcf(ws_circuit_cache *cache, ws_stream *stream,
@@ -103,7 +104,8 @@ WS_API ws_status ws_circuit_cache_pin(ws_circuit_cache *cache, ws_cached handle)
 WS_API ws_status ws_circuit_cache_unpin(ws_circuit_cache *cache, ws_cached handle);
 
 /* Frees the slot, but not the store's entry. WS_INVALID if it is pinned or a graph uses it. */
-WS_API ws_status ws_circuit_cache_evict(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle);
+WS_API ws_status ws_circuit_cache_evict(ws_circuit_cache *cache, ws_stream *stream,
+                                        ws_cached handle);
 
 /* The source circuit of one slot; all zero while it has none. */
 typedef struct ws_cached_meta {
@@ -115,7 +117,8 @@ typedef struct ws_cached_meta {
 typedef struct ws_circuit_cache_tables {
     size_t struct_size;
     uint32_t slots;
-    size_t variable_stride; /* Elements per row of the next four. Variable v is at index v, from 1. */
+    size_t
+        variable_stride; /* Elements per row of the next four. Variable v is at index v, from 1. */
     ws_buffer *log_weights_true;
     ws_buffer *log_weights_false;
     ws_buffer *grad_true;
@@ -128,8 +131,8 @@ typedef struct ws_circuit_cache_tables {
 WS_API ws_status ws_circuit_cache_get_tables(const ws_circuit_cache *cache,
                                              ws_circuit_cache_tables *tables);
 
-/* Queues a copy of log weights into the slot's rows, over any that were there. Like those rows, each
- * source has an unused element 0, and then one for each of the circuit's variables. */
+/* Queues a copy of log weights into the slot's rows, over any that were there. Like those rows,
+ * each source has an unused element 0, and then one for each of the circuit's variables. */
 WS_API ws_status ws_circuit_cache_set_weights(ws_circuit_cache *cache, ws_stream *stream,
                                               ws_cached handle, ws_buffer *log_true,
                                               ws_buffer *log_false);
@@ -149,9 +152,11 @@ typedef struct ws_cached_evaluation {
     size_t log_z_offset;
 } ws_cached_evaluation;
 
-/* Queues an evaluation of one slot, from its rows of weights to its rows of values and gradients. */
+/* Queues an evaluation of one slot, from its rows of weights to its rows of values and gradients.
+ */
 WS_API ws_status ws_circuit_cache_evaluate(ws_circuit_cache *cache, ws_stream *stream,
-                                           ws_cached handle, const ws_cached_evaluation *evaluation);
+                                           ws_cached handle,
+                                           const ws_cached_evaluation *evaluation);
 
 /* The circuit of each row of a batch. Set one of the first two. */
 typedef struct ws_batch_circuits {
@@ -164,8 +169,8 @@ typedef struct ws_batch_circuits {
 } ws_batch_circuits;
 
 /* Queues one evaluation of rows that use different circuits, with the caller's own tables as in
- * ws_plan_evaluate. A row has one root, which is 0 unless `root` says. Past its circuit's variables,
- * weights are ignored and gradients are 0. */
+ * ws_plan_evaluate. A row has one root, which is 0 unless `root` says. Past its circuit's
+ * variables, weights are ignored and gradients are 0. */
 WS_API ws_status ws_circuit_cache_evaluate_batch(ws_circuit_cache *cache, ws_stream *stream,
                                                  const ws_batch_circuits *circuits,
                                                  const ws_evaluation *evaluation);

@@ -25,13 +25,15 @@ typedef struct assigner {
 static void run_block(const ws_block *block, void *const *args)
 {
     ws_job job = ws_job_of_args(args);
-    ws_assign_rows(&job, *(char **)args[WS_PARAMETER_WORKSPACE], block->index.x, block->grid.x, 0, 1);
+    ws_assign_rows(&job, *(char **)args[WS_PARAMETER_WORKSPACE], block->index.x, block->grid.x, 0,
+                   1);
 }
 
 static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
 {
     const assigner *runner = (assigner *)base;
-    size_t shares = ws_divide_up(call->settings.samples, (size_t)runner->threads * SAMPLES_PER_THREAD);
+    size_t shares =
+        ws_divide_up(call->settings.samples, (size_t)runner->threads * SAMPLES_PER_THREAD);
     ws_launch launch = {
         .struct_size = sizeof launch,
         .grid = {.x = (uint32_t)WS_MIN(call->settings.row_count * shares, runner->most_blocks)},
@@ -51,7 +53,8 @@ ws_status ws_assigner_prepare(ws_plan *plan, const ws_program *program)
 {
     ws_executor executor = plan->options.executor ? plan->options.executor : WS_EXECUTOR_GLOBAL;
     if (executor != WS_EXECUTOR_VECTOR && executor != WS_EXECUTOR_GLOBAL)
-        return ws_fail(WS_UNSUPPORTED, "the %s executor gives no assignments", ws_executor_name(executor));
+        return ws_fail(WS_UNSUPPORTED, "the %s executor gives no assignments",
+                       ws_executor_name(executor));
 
     assigner *runner = ws_allocate(1, sizeof *runner);
     if (!runner)
@@ -66,12 +69,15 @@ ws_status ws_assigner_prepare(ws_plan *plan, const ws_program *program)
     settings->tile_bytes = ws_round_up(WS_FULL_ROW_BYTES(*settings) + stack_bytes, ALIGNMENT);
     size_t useful = plan->options.max_rows + SPARE_BYTES / settings->tile_bytes;
     size_t resident = (size_t)plan->device_info.units * (in_c ? 1 : GPU_BLOCKS_PER_UNIT);
-    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, 0, WS_MIN(useful, resident), &runner->most_blocks));
+    WS_TRY(
+        ws_plan_fit(plan, settings->tile_bytes, 0, WS_MIN(useful, resident), &runner->most_blocks));
     plan->info.workspace_bytes = runner->most_blocks * settings->tile_bytes;
 
-    ws_function_source source = {.struct_size = sizeof source, .function = run_block, .name = "assign_rows"};
+    ws_function_source source = {
+        .struct_size = sizeof source, .function = run_block, .name = "assign_rows"};
     WS_TRY(in_c ? ws_kernel_from_function(plan->device, &source, &runner->kernel)
-                : ws_gpu_load_kernel(plan->device, (ws_gpu_variant){0}, WS_KERNEL_ASSIGN, &runner->kernel));
+                : ws_gpu_load_kernel(plan->device, (ws_gpu_variant){0}, WS_KERNEL_ASSIGN,
+                                     &runner->kernel));
     return ws_plan_upload(plan, program, false);
 }
 
@@ -91,7 +97,8 @@ static ws_status start_request(const ws_plan *plan, const ws_sampling *sampling,
     if (columns > UINT32_MAX)
         return ws_fail(WS_OVER_LIMIT, "%u samples of %u variables are past the limit of %u per row",
                        request->samples, plan->settings.variables, UINT32_MAX);
-    return has_output || !columns || !rows ? WS_OK : ws_fail(WS_INVALID, "`assignments` is missing");
+    return has_output || !columns || !rows ? WS_OK
+                                           : ws_fail(WS_INVALID, "`assignments` is missing");
 }
 
 static ws_status assign(ws_plan *plan, ws_stream *stream, const ws_sampling *sampling,
@@ -99,15 +106,17 @@ static ws_status assign(ws_plan *plan, ws_stream *stream, const ws_sampling *sam
 {
     ws_assignment given;
     WS_TRY(ws_sized_read(&given, assignment));
-    ws_request request = {.input = given.input, .workspace = given.workspace, .tables = {
-        [WS_TABLE_WEIGHTS_TRUE] = given.weights_true,
-        [WS_TABLE_WEIGHTS_FALSE] = given.weights_false,
-        [WS_TABLE_EVIDENCE] = given.evidence,
-        [WS_TABLE_ROOT] = given.root,
-        [WS_TABLE_LOG_Z] = given.log_weight,
-        [WS_TABLE_STATUS] = given.status,
-        [WS_TABLE_ASSIGNMENTS] = given.assignments,
-    }};
+    ws_request request = {.input = given.input,
+                          .workspace = given.workspace,
+                          .tables = {
+                              [WS_TABLE_WEIGHTS_TRUE] = given.weights_true,
+                              [WS_TABLE_WEIGHTS_FALSE] = given.weights_false,
+                              [WS_TABLE_EVIDENCE] = given.evidence,
+                              [WS_TABLE_ROOT] = given.root,
+                              [WS_TABLE_LOG_Z] = given.log_weight,
+                              [WS_TABLE_STATUS] = given.status,
+                              [WS_TABLE_ASSIGNMENTS] = given.assignments,
+                          }};
     WS_TRY(start_request(plan, sampling, given.rows, given.assignments.buffer, &request));
     return ws_plan_submit(plan, stream, &request);
 }

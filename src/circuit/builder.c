@@ -122,14 +122,14 @@ static ws_status add_gate(ws_builder *builder, bool is_and, const ws_gate *child
     uint32_t *kept = builder->children.items + builder->children.count;
     uint32_t kept_count = 0;
     bool is_false = false;
- bool all_true = true;
+    bool all_true = true;
     for (size_t at = 0; at < count; at++) {
         if (!ws_builder_has_gate(builder, children[at]))
             return ws_fail(WS_INVALID, "child %zu, %u, is not a gate of this builder", at,
                            children[at]);
         if (children[at] != neutral) {
             is_false |= children[at] == WS_ID_FALSE;
- all_true &= children[at] == WS_ID_TRUE;
+            all_true &= children[at] == WS_ID_TRUE;
             kept[kept_count++] = children[at];
         }
     }

@@ -36,7 +36,7 @@ static ws_status enqueue_rows(transfer *state, size_t rows)
                                     state->arrays[table], size));
     }
     WS_TRY(ws_plan_submit(plan, plan->host_stream, request));
- request->row_offset += rows;
+    request->row_offset += rows;
 
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
         if (!state->arrays[table])
@@ -79,7 +79,8 @@ static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t c
     return WS_OK;
 }
 
-ws_status ws_plan_submit_host(ws_plan *plan, ws_request request, const void *const arrays[WS_TABLE_COUNT])
+ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
+                              const void *const arrays[WS_TABLE_COUNT])
 {
     transfer state = {.plan = plan, .request = request};
     ws_settings settings = plan->settings;
@@ -91,9 +92,9 @@ ws_status ws_plan_submit_host(ws_plan *plan, ws_request request, const void *con
 
     int32_t *own_statuses = NULL;
     if (!arrays[WS_TABLE_STATUS]) {
- own_statuses = ws_allocate(request.rows, state.row_bytes[WS_TABLE_STATUS]);
- state.arrays[WS_TABLE_STATUS] = (char *)own_statuses;
-}
+        own_statuses = ws_allocate(request.rows, state.row_bytes[WS_TABLE_STATUS]);
+        state.arrays[WS_TABLE_STATUS] = (char *)own_statuses;
+    }
     const int32_t *statuses = (int32_t *)state.arrays[WS_TABLE_STATUS];
     if (!statuses)
         return WS_NO_MEMORY;

@@ -30,7 +30,7 @@ typedef struct ws_tuning {
     ws_vectors vectors;
     uint32_t tile_rows;
     uint32_t threads;
- bool wide_operands; /* Even where 16 bits would do. */
+    bool wide_operands; /* Even where 16 bits would do. */
 } ws_tuning;
 
 ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
@@ -79,14 +79,17 @@ ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);
 
 /* How many parts of `bytes` fit the plan's workspace beside `extra_bytes`: at least 1, and at most
  * `wanted`. */
-ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted, size_t *count);
+ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted,
+                      size_t *count);
 
 ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_request *request);
 
 /* Checks a request against the plan, and queues it. */
 ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *request);
 
-/* Runs a request of any number of rows on dense arrays in host memory, which stand for its tables. */
-ws_status ws_plan_submit_host(ws_plan *plan, ws_request request, const void *const arrays[WS_TABLE_COUNT]);
+/* Runs a request of any number of rows on dense arrays in host memory, which stand for its tables.
+ */
+ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
+                              const void *const arrays[WS_TABLE_COUNT]);
 
 #endif

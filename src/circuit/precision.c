@@ -22,8 +22,8 @@ enum {
     MOST_SPARE_BITS = 12,
     /* The range that a row of ordinary weights is given. */
     BITS_PER_VARIABLE = 6,
- /* More where plain doubles could be chosen, because they gain at most a third. */
- PLAIN_BITS_PER_VARIABLE = 8
+    /* More where plain doubles could be chosen, because they gain at most a third. */
+    PLAIN_BITS_PER_VARIABLE = 8
 };
 
 double ws_f64_noise(const ws_program *program)
@@ -37,9 +37,11 @@ ws_limits ws_plain_limits(const ws_settings *settings)
 }
 
 /* Smoothing leaves no trace of a variable that no gate mentions. */
-static double range_needed(const ws_program *program, const ws_settings *settings, int bits_per_variable)
+static double range_needed(const ws_program *program, const ws_settings *settings,
+                           int bits_per_variable)
 {
-    return (double)bits_per_variable * (settings->smooth ? program->used_variables : program->variables);
+    return (double)bits_per_variable *
+           (settings->smooth ? program->used_variables : program->variables);
 }
 
 bool ws_fit_plain(const ws_program *program, ws_settings *settings)

@@ -86,7 +86,8 @@ static ws_status check_input(const ws_request *request, const ws_settings *setti
     if (has_weights && two_tables && !tables[WS_TABLE_WEIGHTS_FALSE].buffer)
         return ws_fail(WS_INVALID, "`weights_false` is missing; only probabilities and logits "
                                    "come in one table");
-    if (!two_tables && (tables[WS_TABLE_WEIGHTS_FALSE].buffer || tables[WS_TABLE_GRAD_FALSE].buffer))
+    if (!two_tables &&
+        (tables[WS_TABLE_WEIGHTS_FALSE].buffer || tables[WS_TABLE_GRAD_FALSE].buffer))
         return ws_fail(WS_INVALID, "probabilities and logits come in one table, so there is no "
                                    "`weights_false` or `grad_false`");
     return WS_OK;
@@ -107,7 +108,8 @@ static size_t stride_of(size_t given, size_t dense)
     return given ? given : dense;
 }
 
-static ws_status bind_table(const ws_device *device, const ws_request *request, int table, ws_call *call)
+static ws_status bind_table(const ws_device *device, const ws_request *request, int table,
+                            ws_call *call)
 {
     const ws_table *given = &request->tables[table];
     const char *name = name_of(&call->settings, table);
@@ -120,7 +122,7 @@ static ws_status bind_table(const ws_device *device, const ws_request *request, 
     if (!given->buffer || !width || !rows)
         return WS_OK;
     if (ws_buffer_device(given->buffer) != device)
- return ws_fail(WS_INVALID, "`%s` is on another device than the circuit", name);
+        return ws_fail(WS_INVALID, "`%s` is on another device than the circuit", name);
 
     size_t column_stride = stride_of(given->column_stride, 1);
     size_t row_stride =
@@ -162,7 +164,7 @@ static bool is_dense(const ws_call *call, int table)
 }
 
 /* Strided tables may interleave, so only an overlap that is certain is refused. */
-static ws_status check_outputs_apart( const ws_call *call)
+static ws_status check_outputs_apart(const ws_call *call)
 {
     const ws_arg *ranges = call->args + WS_PARAMETER_FIRST_TABLE;
     for (int output = WS_FIRST_OUTPUT; output < WS_TABLE_COUNT; output++) {
@@ -172,9 +174,8 @@ static ws_status check_outputs_apart( const ws_call *call)
 
             uintptr_t ours = start_of(&ranges[output]);
             uintptr_t theirs = start_of(&ranges[other]);
-            if (ours == theirs ||
-                (theirs - ours < ranges[output].size && is_dense( call, output)) ||
-                (ours - theirs < ranges[other].size && is_dense( call, other)))
+            if (ours == theirs || (theirs - ours < ranges[output].size && is_dense(call, output)) ||
+                (ours - theirs < ranges[other].size && is_dense(call, other)))
                 return ws_fail(WS_INVALID, "`%s` is an output, but overlaps `%s`",
                                name_of(&call->settings, output), name_of(&call->settings, other));
         }
@@ -187,7 +188,8 @@ ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_
     ws_describe_request(request, request->tables[WS_TABLE_ROOT].buffer != NULL, &call->settings);
     WS_TRY(check_input(request, &call->settings));
 
-    call->gradients = request->tables[WS_TABLE_GRAD_TRUE].buffer || request->tables[WS_TABLE_GRAD_FALSE].buffer;
+    call->gradients =
+        request->tables[WS_TABLE_GRAD_TRUE].buffer || request->tables[WS_TABLE_GRAD_FALSE].buffer;
     call->args[WS_PARAMETER_SETTINGS] = ws_arg_bytes(&call->settings, sizeof call->settings);
     for (int table = 0; table < WS_TABLE_COUNT; table++)
         WS_TRY(bind_table(device, request, table, call));

@@ -23,11 +23,17 @@ static ws_buffer *buffer;
 
 static ws_evaluation evaluation_of(size_t rows)
 {
-    return (ws_evaluation){.struct_size = sizeof(ws_evaluation), .rows = rows,
-                           .weights_true = TABLE(weights[0]), .weights_false = TABLE(weights[1]),
-                           .evidence = TABLE(evidence), .root = TABLE(root), .upstream = TABLE(upstream),
-                           .log_z = TABLE(log_z), .status = TABLE(status),
-                           .grad_true = TABLE(gradients[0]), .grad_false = TABLE(gradients[1])};
+    return (ws_evaluation){.struct_size = sizeof(ws_evaluation),
+                           .rows = rows,
+                           .weights_true = TABLE(weights[0]),
+                           .weights_false = TABLE(weights[1]),
+                           .evidence = TABLE(evidence),
+                           .root = TABLE(root),
+                           .upstream = TABLE(upstream),
+                           .log_z = TABLE(log_z),
+                           .status = TABLE(status),
+                           .grad_true = TABLE(gradients[0]),
+                           .grad_false = TABLE(gradients[1])};
 }
 
 static bool is_as_written(size_t circuit)
@@ -60,18 +66,24 @@ static void fill_one_row(size_t row, uint64_t *seed)
 
 static void prepare(bool emulate, size_t workspace_bytes)
 {
-    ws_circuit_cache_options options = {.struct_size = sizeof options, .slots = CIRCUITS, .max_variables = MOST_VARIABLES,
-                                        .max_roots = MOST_ROOTS, .workspace_bytes = workspace_bytes};
+    ws_circuit_cache_options options = {.struct_size = sizeof options,
+                                        .slots = CIRCUITS,
+                                        .max_variables = MOST_VARIABLES,
+                                        .max_roots = MOST_ROOTS,
+                                        .workspace_bytes = workspace_bytes};
     ws_circuit_cache_release(cache);
     assert_ok(ws_circuit_cache_create_tuned(test_device, &options, emulate, &cache));
 
     uint64_t seed = 8;
     for (uint32_t at = 0; at < CIRCUITS; at++) {
         bool must_store;
-        ws_cached_options how = {.struct_size = sizeof how, .smoothing = is_as_written(at) ? WS_SMOOTHING_OFF : WS_SMOOTHING_USUAL};
+        ws_cached_options how = {.struct_size = sizeof how,
+                                 .smoothing =
+                                     is_as_written(at) ? WS_SMOOTHING_OFF : WS_SMOOTHING_USUAL};
         random_formula(&seed, MOST_VARIABLES - at % 5, at % 3 ? 1 : MOST_ROOTS, &formulas[at]);
         assert_ok(ws_circuit_cache_claim(cache, stream, at, &sent.handles[at], &must_store));
-        assert_ok(ws_circuit_cache_store(cache, stream, sent.handles[at], formulas[at].circuit, &how));
+        assert_ok(
+            ws_circuit_cache_store(cache, stream, sent.handles[at], formulas[at].circuit, &how));
         ws_circuit_release(formulas[at].circuit);
     }
     for (size_t row = 0; row < ROWS; row++) {
@@ -89,17 +101,19 @@ static void check_rows(size_t rows, size_t stale)
     assert_ok(ws_buffer_write(buffer, 0, &sent, sizeof sent));
 
     for (size_t row = 0; row < rows; row++) {
-        answer right = row % CIRCUITS == stale ? (answer){.status = WS_ROW_STALE, .log_z = NAN} : answers[row];
+        answer right =
+            row % CIRCUITS == stale ? (answer){.status = WS_ROW_STALE, .log_z = NAN} : answers[row];
         assert_int_equal(received.status[row], right.status);
-        assert_that(is_close(received.log_z[row], right.log_z, 1e-9, 1), "row %zu: log Z is %.17g, not %.17g",
-                    row, received.log_z[row], right.log_z);
+        assert_that(is_close(received.log_z[row], right.log_z, 1e-9, 1),
+                    "row %zu: log Z is %.17g, not %.17g", row, received.log_z[row], right.log_z);
         for (size_t literal = 0; literal < 2 * MOST_VARIABLES; literal++) {
             bool has_variable = literal / 2 < formulas[row % CIRCUITS].variables;
             double wanted = sent.upstream[row] * (double)right.gradients[literal % 2][literal / 2];
             double got = received.gradients[literal % 2][row * MOST_VARIABLES + literal / 2];
             if (right.status == WS_ROW_STALE || (right.status == WS_ROW_UNDEFINED && has_variable))
                 wanted = NAN;
-            assert_that(is_close(got, wanted, 1e-9, 1), "row %zu, literal %zu: %.17g, not %.17g", row, literal, got, wanted);
+            assert_that(is_close(got, wanted, 1e-9, 1), "row %zu, literal %zu: %.17g, not %.17g",
+                        row, literal, got, wanted);
         }
     }
 }
@@ -107,7 +121,8 @@ static void check_rows(size_t rows, size_t stale)
 static ws_status evaluate(size_t rows, bool on_device)
 {
     ws_evaluation evaluation = evaluation_of(rows);
-    ws_batch_circuits circuits = {.struct_size = sizeof circuits, .handles = on_device ? NULL : sent.handles,
+    ws_batch_circuits circuits = {.struct_size = sizeof circuits,
+                                  .handles = on_device ? NULL : sent.handles,
                                   .device_handles = on_device ? TABLE(handles) : (ws_table){0}};
     return ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation);
 }
@@ -156,12 +171,14 @@ static void tables_too_narrow_for_a_circuit_are_refused(void **state)
     prepare(false, 0);
     ws_evaluation evaluation = evaluation_of(1);
     ws_batch_circuits circuits = {.struct_size = sizeof circuits, .variables = 7};
-    assert_fails(ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation), WS_INVALID, "one of");
+    assert_fails(ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation), WS_INVALID,
+                 "one of");
     circuits.handles = sent.handles;
     assert_fails(ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation), WS_INVALID,
                  "8 variables, and the tables 7");
 
-    circuits = (ws_batch_circuits){.struct_size = sizeof circuits, .device_handles = TABLE(handles), .variables = 7};
+    circuits = (ws_batch_circuits){
+        .struct_size = sizeof circuits, .device_handles = TABLE(handles), .variables = 7};
     assert_ok(ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation));
     assert_ok(ws_stream_synchronize(stream));
     assert_ok(ws_buffer_read(buffer, 0, &received, sizeof received));
@@ -182,19 +199,25 @@ static _Thread_local struct {
         return real->part.name arguments;                                                          \
     }
 
-COUNTING(allocations, memory, allocate, (void *device, ws_memory memory, size_t size, ws_allocation *made), (device, memory, size, made))
-COUNTING(allocations, memory, allocate_in_order, (void *device, void *queue, size_t size, ws_allocation *made), (device, queue, size, made))
+COUNTING(allocations, memory, allocate,
+         (void *device, ws_memory memory, size_t size, ws_allocation *made),
+         (device, memory, size, made))
+COUNTING(allocations, memory, allocate_in_order,
+         (void *device, void *queue, size_t size, ws_allocation *made), (device, queue, size, made))
 COUNTING(transfers, memory, copy_now, (void *device, const ws_command *copy), (device, copy))
 COUNTING(waits, streams, synchronize, (void *device, void *queue), (device, queue))
 COUNTING(waits, events, synchronize, (void *device, void *event), (device, event))
 COUNTING(waits, devices, synchronize, (void *device), (device))
-COUNTING(loads, modules, load_module, (void *device, const void *image, size_t size, void **module), (device, image, size, module))
-COUNTING(loads, graphs, instantiate, (void *device, const ws_dag *dag, ws_backend_object *made), (device, dag, made))
+COUNTING(loads, modules, load_module, (void *device, const void *image, size_t size, void **module),
+         (device, image, size, module))
+COUNTING(loads, graphs, instantiate, (void *device, const ws_dag *dag, ws_backend_object *made),
+         (device, dag, made))
 
 static ws_status counting_submit(void *device, void *queue, const ws_command *command)
 {
     calls.submits++;
-    calls.transfers += command->kind == WS_COMMAND_COPY && !(command->copy.source.owner && command->copy.target.owner);
+    calls.transfers += command->kind == WS_COMMAND_COPY &&
+                       !(command->copy.source.owner && command->copy.target.owner);
     return real->streams.submit(device, queue, command);
 }
 
@@ -222,7 +245,10 @@ static void warm_step(ws_plan *plan)
 {
     ws_cached handle;
     bool must_store = true;
-    ws_cached_evaluation single = {.struct_size = sizeof single, .gradients = true, .log_z = buffer, .log_z_offset = offsetof(layout, log_z)};
+    ws_cached_evaluation single = {.struct_size = sizeof single,
+                                   .gradients = true,
+                                   .log_z = buffer,
+                                   .log_z_offset = offsetof(layout, log_z)};
     ws_evaluation evaluation = evaluation_of(1);
     assert_ok(ws_circuit_cache_claim(cache, stream, 1, &handle, &must_store));
     assert_false(must_store);
@@ -239,7 +265,8 @@ static void a_warm_step_makes_no_allocation_transfer_or_synchronisation(void **s
     enum { STEPS = 20 };
     prepare(false, 0);
     ws_circuit *circuit = at_most(3, MOST_VARIABLES, 0);
-    ws_plan *plan = try_plan(&(engine){"levels", WS_EXECUTOR_LEVELS, {0}}, circuit, (ws_plan_options){0});
+    ws_plan *plan =
+        try_plan(&(engine){"levels", WS_EXECUTOR_LEVELS, {0}}, circuit, (ws_plan_options){0});
 
     start_counting();
     for (int step = 0; step < STEPS; step++)

@@ -108,7 +108,8 @@ static product find_heaviest(const models *list, const long double *logs, const 
     return heaviest;
 }
 
-static product sum_around(product heaviest, const models *list, const long double *logs, const int8_t *evidence)
+static product sum_around(product heaviest, const models *list, const long double *logs,
+                          const int8_t *evidence)
 {
     long double sum = 0;
     for (uint32_t at = 0; at < list->count; at++)

@@ -34,7 +34,9 @@ typedef struct answer {
 
 answer enumerate(const models *list, const batch *tables, size_t row);
 
-/* Each model's weight over Z, in a row whose status is WS_ROW_OK. Gives the largest's log weight. */
-double weigh_models(const models *list, const batch *tables, size_t row, double shares[MOST_MODELS]);
+/* Each model's weight over Z, in a row whose status is WS_ROW_OK. Gives the largest's log weight.
+ */
+double weigh_models(const models *list, const batch *tables, size_t row,
+                    double shares[MOST_MODELS]);
 
 #endif

@@ -17,8 +17,8 @@ typedef struct ws_cache_slot {
     uint32_t pins;
     atomic_size_t leases; /* Changed without the lock, when work ends. */
 
-    ws_plan *plan;       /* NULL until a store succeeds. */
-    ws_circuit *circuit; /* Kept if evaluated as written, for a mask; NULL if it came from disk. */
+    ws_plan *plan;        /* NULL until a store succeeds. */
+    ws_circuit *circuit;  /* Kept if evaluated as written, for a mask; NULL if it came from disk. */
     size_t scratch_bytes; /* For one row of a mixed batch. */
 } ws_cache_slot;
 
@@ -86,8 +86,8 @@ ws_status ws_cache_make_room(ws_circuit_cache *cache, ws_stream *stream, const w
 /* Fills a claimed slot from the store, if that has its key. */
 ws_status ws_cache_restore(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot);
 
-/* A view of one of the cache's buffers. Until the work and the graphs that it is passed to are gone,
- * the cache stays alive and these slots are not evicted. */
+/* A view of one of the cache's buffers. Until the work and the graphs that it is passed to are
+ * gone, the cache stays alive and these slots are not evicted. */
 ws_status ws_cache_lease(ws_circuit_cache *cache, ws_buffer *buffer, const uint32_t *slots,
                          size_t count, ws_buffer **view);
 

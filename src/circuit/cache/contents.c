@@ -80,7 +80,8 @@ static ws_status check_limits(const ws_circuit_cache_options *most, uint32_t var
 static ws_status make_plan(const ws_circuit_cache *cache, arrival *next)
 {
     ws_plan_options options = plan_options(cache, next->note.as_written);
-    return ws_plan_of_program(cache->device, &next->program, &options, (ws_tuning){.wide_operands = true}, &next->plan);
+    return ws_plan_of_program(cache->device, &next->program, &options,
+                              (ws_tuning){.wide_operands = true}, &next->plan);
 }
 
 static ws_status clear_rows(const ws_circuit_cache *cache, ws_stream *stream, uint32_t index)
@@ -91,7 +92,8 @@ static ws_status clear_rows(const ws_circuit_cache *cache, ws_stream *stream, ui
     const uint32_t zero = 0;
     for (size_t at = 0; at < WS_COUNT_OF(buffers); at++) {
         size_t row_bytes = ws_buffer_size(buffers[at]) / tables->slots;
-        WS_TRY(ws_stream_fill(stream, buffers[at], index * row_bytes, row_bytes, &zero, sizeof zero));
+        WS_TRY(
+            ws_stream_fill(stream, buffers[at], index * row_bytes, row_bytes, &zero, sizeof zero));
     }
     return WS_OK;
 }
@@ -99,9 +101,11 @@ static ws_status clear_rows(const ws_circuit_cache *cache, ws_stream *stream, ui
 static ws_status make_record(const ws_circuit_cache *cache, const ws_cache_slot *slot,
                              size_t scratch_bytes, arrival *next)
 {
-    record made = {WS_MAX(cache->most_scratch_bytes, scratch_bytes),
-                   {ws_cache_handle(cache, slot), ws_buffer_native(next->plan->program), next->plan->settings},
-                   {next->note.source_nodes, next->note.source_levels, next->note.source_root, next->program.variables}};
+    record made = {
+        WS_MAX(cache->most_scratch_bytes, scratch_bytes),
+        {ws_cache_handle(cache, slot), ws_buffer_native(next->plan->program), next->plan->settings},
+        {next->note.source_nodes, next->note.source_levels, next->note.source_root,
+         next->program.variables}};
     made.resident.settings.tile_shift = 0;
     ws_fit_split(&made.resident.settings);
 
@@ -110,25 +114,29 @@ static ws_status make_record(const ws_circuit_cache *cache, const ws_cache_slot 
 }
 
 /* The directory's entry goes last, so a failure leaves a slot that is merely empty. */
-static ws_status publish(const ws_circuit_cache *cache, ws_stream *stream, uint32_t index, const arrival *next)
+static ws_status publish(const ws_circuit_cache *cache, ws_stream *stream, uint32_t index,
+                         const arrival *next)
 {
     if (!next->keeps_tables)
         WS_TRY(clear_rows(cache, stream, index));
     WS_TRY(ws_stream_copy(stream, cache->tables.meta, index * sizeof(ws_cached_meta), next->record,
                           offsetof(record, meta), sizeof(ws_cached_meta)));
-    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, scratch_bytes), next->record,
-                          offsetof(record, scratch_bytes), sizeof(ws_u64)));
+    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, scratch_bytes),
+                          next->record, offsetof(record, scratch_bytes), sizeof(ws_u64)));
     return ws_stream_copy(stream, cache->directory, ws_resident_offset(index), next->record,
                           offsetof(record, resident), sizeof(ws_resident));
 }
 
-static ws_status install(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot, arrival *next)
+static ws_status install(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot,
+                         arrival *next)
 {
     const ws_settings *settings = &next->plan->settings;
-    size_t scratch_bytes = cache->mixed_in_c ? ws_tile_bytes(settings, 1)
-                                             : ws_round_up(WS_FULL_ROW_BYTES(*settings), SCRATCH_ALIGNMENT);
+    size_t scratch_bytes = cache->mixed_in_c
+                               ? ws_tile_bytes(settings, 1)
+                               : ws_round_up(WS_FULL_ROW_BYTES(*settings), SCRATCH_ALIGNMENT);
     if (scratch_bytes > cache->options.workspace_bytes)
-        return ws_fail(WS_OVER_LIMIT, "the circuit needs a workspace of %zu bytes, but may have %zu",
+        return ws_fail(WS_OVER_LIMIT,
+                       "the circuit needs a workspace of %zu bytes, but may have %zu",
                        scratch_bytes, cache->options.workspace_bytes);
 
     WS_TRY(make_record(cache, slot, scratch_bytes, next));
@@ -150,11 +158,13 @@ ws_status ws_cache_restore(ws_circuit_cache *cache, ws_stream *stream, ws_cache_
 {
     arrival next = {0};
     ws_key key = ws_program_key(identity_of(cache, slot->key), lowering_of(cache));
-    if (!cache->options.store || !ws_program_fetch(cache->options.store, key, &next.program, &next.note))
+    if (!cache->options.store ||
+        !ws_program_fetch(cache->options.store, key, &next.program, &next.note))
         return WS_OK;
 
     /* What this cache cannot hold is a miss; the caller's store will then say why. */
-    ws_status status = check_limits(&cache->options, next.program.variables, next.program.root_count, next.note);
+    ws_status status =
+        check_limits(&cache->options, next.program.variables, next.program.root_count, next.note);
     if (status == WS_OK)
         status = make_plan(cache, &next);
     if (status == WS_OK)
@@ -182,7 +192,8 @@ static void keep(const ws_circuit_cache *cache, uint64_t key, arrival *next)
     ws_key identity = identity_of(cache, key);
     if (next->note.as_written && keep_gates(cache->options.store, identity, next->source) != WS_OK)
         ws_log(WS_LOG_WARNING, "a circuit is not kept: %s", ws_last_error());
-    ws_program_keep(cache->options.store, ws_program_key(identity, lowering_of(cache)), &next->program, next->note);
+    ws_program_keep(cache->options.store, ws_program_key(identity, lowering_of(cache)),
+                    &next->program, next->note);
 }
 
 static ws_status install_at(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
@@ -236,7 +247,8 @@ ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream, ws_
     ws_cached_options chosen;
     WS_TRY(begin_store(cache, stream, handle, options, &chosen));
     if (chosen.variables && chosen.variables != circuit->variables)
-        return ws_fail(WS_INVALID, "the circuit has %u variables, not %u", circuit->variables, chosen.variables);
+        return ws_fail(WS_INVALID, "the circuit has %u variables, not %u", circuit->variables,
+                       chosen.variables);
 
     arrival next = {.note.as_written = chosen.smoothing == WS_SMOOTHING_OFF, .source = circuit};
     ws_status status = lower_into(cache, stream, handle, circuit, &next);
@@ -274,9 +286,12 @@ static ws_status recall_circuit(ws_circuit_cache *cache, ws_cached handle, ws_ci
     if (!slot->circuit) {
         void *data;
         size_t size;
-        if (ws_store_get(cache->options.store, identity_of(cache, slot->key), &data, &size) != WS_OK)
-            return ws_fail(WS_NOT_FOUND, "a mask needs the gates of key %" PRIu64 ", which have left the store; "
-                           "store the circuit again", slot->key);
+        if (ws_store_get(cache->options.store, identity_of(cache, slot->key), &data, &size) !=
+            WS_OK)
+            return ws_fail(WS_NOT_FOUND,
+                           "a mask needs the gates of key %" PRIu64 ", which have left the store; "
+                           "store the circuit again",
+                           slot->key);
         ws_status status = ws_circuit_parse(data, size, NULL, &slot->circuit);
         ws_store_free(data);
         WS_TRY(status);
@@ -285,11 +300,12 @@ static ws_status recall_circuit(ws_circuit_cache *cache, ws_cached handle, ws_ci
     return WS_OK;
 }
 
-static ws_status apply_mask(ws_stream *stream, const ws_circuit *circuit, ws_buffer *mask, ws_circuit **masked)
+static ws_status apply_mask(ws_stream *stream, const ws_circuit *circuit, ws_buffer *mask,
+                            ws_circuit **masked)
 {
     if (mask && ws_buffer_size(mask) <= circuit->variables)
-        return ws_fail(WS_INVALID, "a mask for %u variables has %u bytes, not %zu", circuit->variables,
-                       circuit->variables + 1, ws_buffer_size(mask));
+        return ws_fail(WS_INVALID, "a mask for %u variables has %u bytes, not %zu",
+                       circuit->variables, circuit->variables + 1, ws_buffer_size(mask));
     WS_TRY(ws_stream_synchronize(stream));
 
     uint8_t *flags = ws_allocate(circuit->variables, 1);
@@ -302,8 +318,8 @@ static ws_status apply_mask(ws_stream *stream, const ws_circuit *circuit, ws_buf
     return status;
 }
 
-ws_status ws_circuit_cache_set_free_mask(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
-                                         ws_buffer *mask)
+ws_status ws_circuit_cache_set_free_mask(ws_circuit_cache *cache, ws_stream *stream,
+                                         ws_cached handle, ws_buffer *mask)
 {
     WS_REQUIRE(cache);
     WS_REQUIRE(stream);

@@ -32,8 +32,10 @@ ws_status ws_cache_lease(ws_circuit_cache *cache, ws_buffer *buffer, const uint3
         }
     }
 
-    ws_buffer_wrap_options options = {.struct_size = sizeof options, .on_release = end_lease, .context = held};
-    ws_status status = ws_buffer_wrap(cache->device, ws_buffer_native(buffer), ws_buffer_size(buffer), &options, view);
+    ws_buffer_wrap_options options = {
+        .struct_size = sizeof options, .on_release = end_lease, .context = held};
+    ws_status status = ws_buffer_wrap(cache->device, ws_buffer_native(buffer),
+                                      ws_buffer_size(buffer), &options, view);
     if (status != WS_OK)
         end_lease(held);
     return status;

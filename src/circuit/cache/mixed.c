@@ -22,7 +22,8 @@ static void run_block(const ws_block *block, void *const *args)
         return;
 
     ws_job job = call;
-    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] + block->index.x * ws_mixed_scratch_bytes(&call, mixture);
+    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] +
+                    block->index.x * ws_mixed_scratch_bytes(&call, mixture);
     for (ws_u64 index = block->index.x; index < call.settings.row_count; index += blocks) {
         ws_u64 row = call.settings.first_row + index;
         const ws_resident *resident = ws_mixed_resident(&call, mixture, row);
@@ -36,7 +37,8 @@ static void run_block(const ws_block *block, void *const *args)
 ws_status ws_cache_load_mixed(ws_circuit_cache *cache, bool emulate)
 {
     cache->mixed_in_c = (cache->device_info.features & WS_FEATURE_C_FUNCTIONS) && !emulate;
-    ws_function_source source = {.struct_size = sizeof source, .function = run_block, .name = "evaluate_mixed"};
+    ws_function_source source = {
+        .struct_size = sizeof source, .function = run_block, .name = "evaluate_mixed"};
     if (cache->mixed_in_c)
         return ws_kernel_from_function(cache->device, &source, &cache->mixed);
 
@@ -51,10 +53,12 @@ static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const w
     ws_launch launch = {.struct_size = sizeof launch, .arg_count = WS_PARAMETER_COUNT + 1};
     size_t rows = call->settings.row_count;
     if (cache->mixed_in_c) {
-        launch.grid.x = (uint32_t)WS_MIN(ws_divide_up(rows, CPU_ROWS_PER_BLOCK), cache->device_info.units);
+        launch.grid.x =
+            (uint32_t)WS_MIN(ws_divide_up(rows, CPU_ROWS_PER_BLOCK), cache->device_info.units);
     } else {
         mixture->shared_bytes = (ws_u32)WS_MIN(most_values * sizeof(ws_wide), MOST_SHARED_BYTES);
-        launch.grid.x = (uint32_t)WS_MIN(rows, (size_t)cache->device_info.units * GPU_BLOCKS_PER_UNIT);
+        launch.grid.x =
+            (uint32_t)WS_MIN(rows, (size_t)cache->device_info.units * GPU_BLOCKS_PER_UNIT);
         launch.block.x = GPU_THREADS;
         launch.shared_bytes = ws_exchange_bytes(GPU_THREADS, 0) + mixture->shared_bytes;
     }
@@ -73,7 +77,8 @@ static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const w
     return status;
 }
 
-static ws_status check_handles(ws_circuit_cache *cache, const ws_cached *handles, const ws_settings *settings)
+static ws_status check_handles(ws_circuit_cache *cache, const ws_cached *handles,
+                               const ws_settings *settings)
 {
     for (size_t row = 0; row < settings->row_count; row++) {
         ws_cache_slot *slot;
@@ -81,16 +86,19 @@ static ws_status check_handles(ws_circuit_cache *cache, const ws_cached *handles
         if (status != WS_OK)
             return ws_fail(status, "row %zu: %s", row, ws_last_error());
         if (slot->plan->settings.variables > settings->variables)
-            return ws_fail(WS_INVALID, "row %zu: the circuit has %u variables, and the tables %u columns",
-                           row, slot->plan->settings.variables, settings->variables);
+            return ws_fail(WS_INVALID,
+                           "row %zu: the circuit has %u variables, and the tables %u columns", row,
+                           slot->plan->settings.variables, settings->variables);
     }
     return WS_OK;
 }
 
-static ws_status enqueue(ws_circuit_cache *cache, ws_stream *stream, const ws_cached *handles, ws_call *call)
+static ws_status enqueue(ws_circuit_cache *cache, ws_stream *stream, const ws_cached *handles,
+                         ws_call *call)
 {
     ws_settings *settings = &call->settings;
-    ws_mixture mixture = {.workspace_bytes = cache->options.workspace_bytes, .slot_count = cache->options.slots};
+    ws_mixture mixture = {.workspace_bytes = cache->options.workspace_bytes,
+                          .slot_count = cache->options.slots};
     if (!handles)
         return launch_rows(cache, stream, call, &mixture, 0, cache->most_values);
 
@@ -112,7 +120,8 @@ static ws_status enqueue(ws_circuit_cache *cache, ws_stream *stream, const ws_ca
 }
 
 ws_status ws_circuit_cache_evaluate_batch(ws_circuit_cache *cache, ws_stream *stream,
-                                          const ws_batch_circuits *circuits, const ws_evaluation *evaluation)
+                                          const ws_batch_circuits *circuits,
+                                          const ws_evaluation *evaluation)
 {
     WS_REQUIRE(cache);
     WS_REQUIRE(stream);
@@ -124,16 +133,19 @@ ws_status ws_circuit_cache_evaluate_batch(ws_circuit_cache *cache, ws_stream *st
     WS_TRY(ws_read_evaluation(evaluation, &request));
     WS_TRY(ws_cache_check_stream(cache, stream, false));
     if (request.rows > WS_MAX_ROWS)
-        return ws_fail(WS_OVER_LIMIT, "%zu rows are past the limit of %d", request.rows, WS_MAX_ROWS);
+        return ws_fail(WS_OVER_LIMIT, "%zu rows are past the limit of %d", request.rows,
+                       WS_MAX_ROWS);
     if (request.rows && !chosen.handles == !chosen.device_handles.buffer)
         return ws_fail(WS_INVALID, "a batch needs one of `handles` and `device_handles`");
     if (request.workspace)
         return ws_fail(WS_INVALID, "a cache has its own `workspace`");
 
-    ws_call call = {.settings = {.variables = chosen.variables ? chosen.variables : cache->options.max_variables,
+    ws_call call = {.settings = {.variables = chosen.variables ? chosen.variables
+                                                               : cache->options.max_variables,
                                  .root_count = 1,
                                  .is_f32 = cache->options.type == WS_F32}};
     request.tables[WS_TABLE_CIRCUIT] = chosen.device_handles;
     WS_TRY(ws_bind_tables(cache->device, &request, &call));
-    return request.rows ? WS_CACHE_LOCKED(cache, enqueue(cache, stream, chosen.handles, &call)) : WS_OK;
+    return request.rows ? WS_CACHE_LOCKED(cache, enqueue(cache, stream, chosen.handles, &call))
+                        : WS_OK;
 }

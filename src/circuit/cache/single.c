@@ -5,11 +5,12 @@
 /* At variable 1 of the slot's row. */
 static ws_table row_of(const ws_circuit_cache *cache, ws_buffer *buffer, uint32_t index)
 {
-    return (ws_table){.buffer = buffer, .offset = (index * cache->tables.variable_stride + 1) * cache->element_bytes};
+    return (ws_table){.buffer = buffer,
+                      .offset = (index * cache->tables.variable_stride + 1) * cache->element_bytes};
 }
 
-static ws_status check_buffer(const ws_circuit_cache *cache, const char *name, const ws_buffer *buffer,
-                              size_t offset, size_t size)
+static ws_status check_buffer(const ws_circuit_cache *cache, const char *name,
+                              const ws_buffer *buffer, size_t offset, size_t size)
 {
     if (ws_buffer_device(buffer) != cache->device)
         return ws_fail(WS_INVALID, "`%s` is on another device than the cache", name);
@@ -92,6 +93,7 @@ ws_status ws_circuit_cache_evaluate(ws_circuit_cache *cache, ws_stream *stream, 
     WS_TRY(ws_sized_read(&wanted, evaluation));
     WS_TRY(ws_cache_check_stream(cache, stream, false));
     if (wanted.log_z)
-        WS_TRY(check_buffer(cache, "log_z", wanted.log_z, wanted.log_z_offset, cache->element_bytes));
+        WS_TRY(
+            check_buffer(cache, "log_z", wanted.log_z, wanted.log_z_offset, cache->element_bytes));
     return WS_CACHE_LOCKED(cache, evaluate(cache, stream, handle, &wanted));
 }

@@ -25,7 +25,9 @@ static ws_status find_stored(ws_circuit_cache *cache, ws_cached handle, ws_cache
 {
     WS_TRY(ws_cache_find(cache, handle, slot));
     if (!(*slot)->plan)
-        return ws_fail(WS_NOT_READY, "key %" PRIu64 " has a slot, but its circuit is not stored yet", (*slot)->key);
+        return ws_fail(WS_NOT_READY,
+                       "key %" PRIu64 " has a slot, but its circuit is not stored yet",
+                       (*slot)->key);
     return WS_OK;
 }
 
@@ -49,9 +51,12 @@ ws_status ws_cache_vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_s
     /* Queued batches may reach the program through the directory alone. Copying a word of it keeps
      * it alive until the stream has passed them. */
     const ws_u64 zero = 0;
-    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, unused), slot->plan->program, 0, sizeof zero));
-    WS_TRY(ws_stream_fill(stream, cache->tables.meta, index * sizeof(ws_cached_meta), sizeof(ws_cached_meta), &zero, sizeof zero));
-    WS_TRY(ws_stream_fill(stream, cache->directory, ws_resident_offset(index), sizeof zero, &zero, sizeof zero));
+    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, unused),
+                          slot->plan->program, 0, sizeof zero));
+    WS_TRY(ws_stream_fill(stream, cache->tables.meta, index * sizeof(ws_cached_meta),
+                          sizeof(ws_cached_meta), &zero, sizeof zero));
+    WS_TRY(ws_stream_fill(stream, cache->directory, ws_resident_offset(index), sizeof zero, &zero,
+                          sizeof zero));
 
     cache->stats.bytes -= slot->plan->info.program_bytes;
     cache->stats.resident--;
@@ -100,8 +105,10 @@ static ws_status evict_oldest(ws_circuit_cache *cache, ws_stream *stream, const 
 
     ws_cache_slot *slot = find_idle(cache, keep);
     if (!slot)
-        return ws_fail(WS_OVER_LIMIT, "the cache of %u slots and %zu bytes is full of circuits that are pinned or in a graph",
-                       cache->options.slots, cache->options.max_bytes);
+        return ws_fail(
+            WS_OVER_LIMIT,
+            "the cache of %u slots and %zu bytes is full of circuits that are pinned or in a graph",
+            cache->options.slots, cache->options.max_bytes);
     return evict(cache, stream, slot);
 }
 
@@ -139,7 +146,8 @@ static ws_status lookup(ws_circuit_cache *cache, uint64_t key, ws_cached *handle
     return WS_OK;
 }
 
-static ws_status take_slot(ws_circuit_cache *cache, ws_stream *stream, uint64_t key, ws_cache_slot **taken)
+static ws_status take_slot(ws_circuit_cache *cache, ws_stream *stream, uint64_t key,
+                           ws_cache_slot **taken)
 {
     while (ws_list_is_empty(&cache->unclaimed))
         WS_TRY(evict_oldest(cache, stream, NULL));

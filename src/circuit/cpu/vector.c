@@ -40,8 +40,10 @@ static void run_block(const ws_block *block, void *const *args)
     ws_job job = ws_job_of_args(args);
     ws_tile_function *run_tile = ws_find_tile_function((ws_vectors)job.settings.vectors);
     size_t rows = block->size.x;
-    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] + block->index.x * ws_tile_bytes(&job.settings, rows);
-    for (size_t row = block->index.x * rows; row < job.settings.row_count; row += block->grid.x * rows)
+    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] +
+                    block->index.x * ws_tile_bytes(&job.settings, rows);
+    for (size_t row = block->index.x * rows; row < job.settings.row_count;
+         row += block->grid.x * rows)
         run_tile(&job, row, rows, scratch);
 }
 
@@ -93,11 +95,10 @@ ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning 
     runner->tiles_per_block = ws_divide_up(PRODUCTS_PER_BLOCK, products);
     WS_TRY(size_workspace(plan, runner));
 
-    ws_function_source source = {.struct_size = sizeof source,
-                                 .function = run_block,
-                                 .name = "evaluate_circuit"};
+    ws_function_source source = {
+        .struct_size = sizeof source, .function = run_block, .name = "evaluate_circuit"};
     plan->settings.vectors = tuning.vectors;
- if (!ws_find_tile_function(tuning.vectors))
+    if (!ws_find_tile_function(tuning.vectors))
         return ws_fail(WS_UNSUPPORTED, "this processor lacks those vector instructions");
     WS_TRY(ws_kernel_from_function(plan->device, &source, &runner->kernel));
     return ws_plan_upload(plan, program, false);

@@ -3,15 +3,16 @@
 #include "circuit/gpu/gpu.h"
 
 /* Microseconds, from a least-squares fit to every choice's time on an H200, for circuits of 2
- * thousand to 800 thousand products and batches of 1 to 4096. Work is that of one multiprocessor. */
+ * thousand to 800 thousand products and batches of 1 to 4096. Work is that of one multiprocessor.
+ */
 typedef struct costs {
     double start;
-    double step;           /* Of a block through one level, or a part of it. */
-    double variable_step;  /* Of a block through the inputs and the gradients. */
-    double product;        /* Per row. */
-    double fetch;          /* Per product and tile. */
-    double warp_step;      /* What each warp adds to a step, busy or not. */
-    double variable;       /* Per row. */
+    double step;          /* Of a block through one level, or a part of it. */
+    double variable_step; /* Of a block through the inputs and the gradients. */
+    double product;       /* Per row. */
+    double fetch;         /* Per product and tile. */
+    double warp_step;     /* What each warp adds to a step, busy or not. */
+    double variable;      /* Per row. */
 } costs;
 
 static const costs SHARED = {6.9, 0.21, 2.4, 5.6e-5, 9.1e-5, 0.0098, 0.0032};
@@ -59,12 +60,15 @@ static double tiles_time(const estimator *state, const ws_gpu_choice *choice)
     for (uint32_t level = 0; level < program->level_count; level++)
         steps += ws_divide_up(width_of(program, level), team);
     const costs *cost = shared ? &SHARED : &GLOBAL;
-    double waiting = (double)steps * cost->step + (double)ws_divide_up(program->variables, team) * cost->variable_step;
-    double work = work_of_tile(program, cost, choice->tile_shift) + (double)steps * choice->threads / WS_WARP * cost->warp_step;
+    double waiting = (double)steps * cost->step +
+                     (double)ws_divide_up(program->variables, team) * cost->variable_step;
+    double work = work_of_tile(program, cost, choice->tile_shift) +
+                  (double)steps * choice->threads / WS_WARP * cost->warp_step;
 
     size_t tiles = ws_tile_count(state->plan->options.max_rows, choice->tile_shift);
     size_t per_unit = ws_divide_up(tiles, device->units);
-    size_t together = WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
+    size_t together =
+        WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
     double time = (double)ws_divide_up(per_unit, together) * waiting + (double)per_unit * work;
     return cost->start + time * (together == 1 && tiles > device->units / 2 ? ALONE : 1);
 }
@@ -75,9 +79,11 @@ static double levels_time(const estimator *state, const ws_gpu_choice *choice)
     uint32_t shift = choice->tile_shift;
     uint32_t merged = 0;
     for (uint32_t level = 1; level < program->level_count; level++)
-        merged += ws_level_is_narrow(program, level - 1, shift) && ws_level_is_narrow(program, level, shift);
+        merged += ws_level_is_narrow(program, level - 1, shift) &&
+                  ws_level_is_narrow(program, level, shift);
 
-    double work = work_of_tile(program, &LEVELS, shift) + merged * LEVELS.warp_step * (1 << shift) / WS_WARP;
+    double work =
+        work_of_tile(program, &LEVELS, shift) + merged * LEVELS.warp_step * (1 << shift) / WS_WARP;
     double tiles = (double)ws_tile_count(state->plan->options.max_rows, shift);
     return LEVELS.start + (program->level_count - merged) * LAUNCH + merged * LEVELS.step +
            tiles * work / state->plan->device_info.units;
@@ -98,7 +104,8 @@ static void consider(estimator *state, ws_gpu_choice choice)
         return;
 
     bool levels = choice.executor == WS_EXECUTOR_LEVELS;
-    if (levels && !tuning.threads && choice.threads != WS_MAX(LEVEL_THREADS, (uint32_t)LEVEL_TEAM << choice.tile_shift))
+    if (levels && !tuning.threads &&
+        choice.threads != WS_MAX(LEVEL_THREADS, (uint32_t)LEVEL_TEAM << choice.tile_shift))
         return;
 
     double time = levels ? levels_time(state, &choice) : tiles_time(state, &choice);

@@ -51,8 +51,8 @@ typedef enum ws_gpu_kernel {
     WS_KERNEL_STAGE,
     WS_KERNEL_FINISH,
     WS_KERNEL_LEFTOVERS,
-WS_KERNEL_ASSIGN,
-WS_KERNEL_MIXED
+    WS_KERNEL_ASSIGN,
+    WS_KERNEL_MIXED
 } ws_gpu_kernel;
 
 /* Kernels depend on this but not on the circuit, so a few of them serve every plan. */

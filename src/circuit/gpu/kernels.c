@@ -21,7 +21,8 @@ static const struct {
     [WS_KERNEL_LOAD] = {"pass_load.cu", ws_text_pass_load_cu, "load_pass", true, false},
     [WS_KERNEL_STAGE] = {"pass_stage.cu", ws_text_pass_stage_cu, "run_stage", true, true},
     [WS_KERNEL_FINISH] = {"pass_finish.cu", ws_text_pass_finish_cu, "finish_pass", true, false},
-    [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers", false, true},
+    [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers",
+                             false, true},
     [WS_KERNEL_ASSIGN] = {"assign.cu", ws_text_assign_cu, "assign_rows", false, true},
     [WS_KERNEL_MIXED] = {"mixed.cu", ws_text_mixed_cu, "evaluate_mixed", true, true},
 };
@@ -52,7 +53,8 @@ ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_k
         if (is_header(FILES[at].name))
             headers[header_count++] = FILES[at];
 
-    /* Only the multiply-adds that the source spells out are fused, so each executor rounds alike. */
+    /* Only the multiply-adds that the source spells out are fused, so each executor rounds alike.
+     */
     const char *const options[] = {"--std=c++17", "--fmad=false"};
     ws_kernel_source source = {
         .struct_size = sizeof source,

@@ -258,7 +258,7 @@ ws_status ws_levels_prepare(ws_plan *plan, const ws_program *program, const ws_g
     WS_TRY(lay_out(plan, choice, runner));
     WS_TRY(ws_buffer_create(plan->device, sizeof(ws_pass), NULL, &runner->pass));
     ws_gpu_variant variant = ws_variant_of(plan, choice);
-WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_LOAD, &runner->load));
+    WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_LOAD, &runner->load));
     WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_STAGE, &runner->stage));
     WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_FINISH, &runner->finish));
     WS_TRY(ws_gpu_load_kernel(plan->device, variant, WS_KERNEL_LEFTOVERS, &runner->leftovers));

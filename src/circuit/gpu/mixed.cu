@@ -1,7 +1,7 @@
 // A batch whose rows use different cached circuits: a block for each row. It is compiled for the
 // split format, which suits every circuit.
-#include "mixed.h"
 #include "full_gradient.h"
+#include "mixed.h"
 #include "tile.cuh"
 
 extern "C" __global__ void __launch_bounds__(128, 8)
@@ -24,7 +24,8 @@ extern "C" __global__ void __launch_bounds__(128, 8)
         ws_mixed_adopt(job, resident, threadIdx.x, blockDim.x);
         __syncthreads();
         bool fits = job->settings.slot_count <= mixture.shared_bytes / sizeof(Stored);
-        bool left = evaluate_tile(*job, Row{row, true}, fits ? shared + exchange_bytes(0) : scratch, shared);
+        bool left = evaluate_tile(*job, Row{row, true}, fits ? shared + exchange_bytes(0) : scratch,
+                                  shared);
         if (left)
             ws_full_evaluate(job, row, scratch, threadIdx.x, blockDim.x);
         __syncthreads();

@@ -17,7 +17,8 @@ static ws_format choose_format(ws_settings *settings, const ws_program *program,
 ws_status ws_gpu_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
 {
     ws_gpu_choice choice = {.format = choose_format(&plan->settings, program, tuning.format),
-                            .narrow = program->slot_count <= UINT16_MAX + 1 && !tuning.wide_operands};
+                            .narrow =
+                                program->slot_count <= UINT16_MAX + 1 && !tuning.wide_operands};
     WS_TRY(ws_gpu_choose(plan, program, tuning, &choice));
     WS_TRY(ws_plan_upload(plan, program, choice.narrow));
 

@@ -50,13 +50,15 @@ ws_status ws_tiles_prepare(ws_plan *plan, const ws_gpu_choice *choice)
         ws_exchange_bytes(choice->threads, choice->tile_shift) + (shared ? values_bytes : 0);
 
     uint32_t resident;
-    WS_TRY(ws_gpu_load_kernel(plan->device, ws_variant_of(plan, choice), WS_KERNEL_TILES, &runner->kernel));
+    WS_TRY(ws_gpu_load_kernel(plan->device, ws_variant_of(plan, choice), WS_KERNEL_TILES,
+                              &runner->kernel));
     WS_TRY(ws_kernel_resident_blocks(runner->kernel, runner->threads, runner->shared_bytes,
                                      &resident));
 
     size_t tiles = ws_tile_count(plan->options.max_rows, choice->tile_shift);
-    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, plan->options.max_rows, WS_MIN(tiles, WS_MAX(resident, 1)), &runner->most_blocks));
-settings->flags_offset = runner->most_blocks * settings->tile_bytes;
-plan->info.workspace_bytes = settings->flags_offset + plan->options.max_rows;
+    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, plan->options.max_rows,
+                       WS_MIN(tiles, WS_MAX(resident, 1)), &runner->most_blocks));
+    settings->flags_offset = runner->most_blocks * settings->tile_bytes;
+    plan->info.workspace_bytes = settings->flags_offset + plan->options.max_rows;
     return WS_OK;
 }

@@ -8,10 +8,12 @@ WS_OUTLINE void evaluate_leftovers(const ws_job *job, char *workspace)
     const ws_settings &settings = job->settings;
     const bool *flags = (const bool *)(workspace + settings.flags_offset);
     ws_u64 tile_rows = 1u << settings.tile_shift;
-    for (ws_u64 first = blockIdx.x * tile_rows; first < settings.row_count; first += gridDim.x * tile_rows)
+    for (ws_u64 first = blockIdx.x * tile_rows; first < settings.row_count;
+         first += gridDim.x * tile_rows)
         for (ws_u64 row = first; row < first + tile_rows && row < settings.row_count; row++)
             if (flags[row])
-                ws_full_evaluate(job, row, workspace + blockIdx.x * settings.tile_bytes, threadIdx.x, blockDim.x);
+                ws_full_evaluate(job, row, workspace + blockIdx.x * settings.tile_bytes,
+                                 threadIdx.x, blockDim.x);
 }
 
 extern "C" __global__ void __launch_bounds__(1024) evaluate_tiles(WS_JOB_PARAMETERS)
@@ -19,7 +21,8 @@ extern "C" __global__ void __launch_bounds__(1024) evaluate_tiles(WS_JOB_PARAMET
     extern __shared__ __align__(16) char shared[];
     const ws_job job = WS_JOB;
     ws_u32 shift = settings.tile_shift;
-    char *memory = WS_IN_SHARED ? shared + exchange_bytes(shift) : workspace + blockIdx.x * settings.tile_bytes;
+    char *memory = WS_IN_SHARED ? shared + exchange_bytes(shift)
+                                : workspace + blockIdx.x * settings.tile_bytes;
 
     // The full format comes after the loop, where a call costs the loop no registers.
     bool any_left = false;

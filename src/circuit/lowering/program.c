@@ -16,7 +16,8 @@ ws_layout ws_program_layout(const ws_program *program, size_t slot_bytes)
     ws_layout layout;
     layout.targets = after(0, program->instruction_count, slot_bytes * 2 * WS_MAX_TERMS);
     layout.level_ends = after(layout.targets, program->instruction_count, slot_bytes);
-    layout.root_slots = after(layout.level_ends, (size_t)program->level_count + SPARE_LEVELS, sizeof(uint32_t));
+    layout.root_slots =
+        after(layout.level_ends, (size_t)program->level_count + SPARE_LEVELS, sizeof(uint32_t));
     layout.adjoint_slots = after(layout.root_slots, program->root_count, sizeof(uint32_t));
     layout.size = after(layout.adjoint_slots, adjoint_count, sizeof(uint32_t));
     return layout;
@@ -87,7 +88,7 @@ ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *progr
         .variables = circuit->variables,
         .used_variables = circuit->used_variables,
         .root_count = root_count,
-.has_gradients = how.gradients,
+        .has_gradients = how.gradients,
         .seed_count = how.gradients && root_count > 1 ? root_count : 0,
     };
 

@@ -6,8 +6,8 @@
 typedef struct scheduler {
     const ws_draft *draft;
     ws_program *program;
- bool keep_values;
- uint32_t *slots;      /* Per value. */
+    bool keep_values;
+    uint32_t *slots;      /* Per value. */
     uint32_t *last_reads; /* Per value, the last instruction that reads it. */
     ws_u32_array free_slots;
 } scheduler;
@@ -123,7 +123,8 @@ ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *progr
     program->instruction_count = (uint32_t)draft->instructions.count;
     program->level_count = draft->deepest;
     program->forward_levels = draft->forward_levels;
-    program->memory = ws_allocate(WS_PROGRAM_HEADER_BYTES + ws_program_layout(program, sizeof(uint32_t)).size, 1);
+    program->memory =
+        ws_allocate(WS_PROGRAM_HEADER_BYTES + ws_program_layout(program, sizeof(uint32_t)).size, 1);
     program->free_memory = ws_free;
     if (!program->memory)
         return WS_NO_MEMORY;

@@ -1,5 +1,6 @@
 /* Assignments of one row: a forward pass in the full format, and then for each assignment a walk
- * down from the root that takes one term of every sum that it meets. The program keeps its values. */
+ * down from the root that takes one term of every sum that it meets. The program keeps its values.
+ */
 #ifndef WS_CIRCUIT_NUMERIC_ASSIGN_H
 #define WS_CIRCUIT_NUMERIC_ASSIGN_H
 
@@ -55,7 +56,8 @@ WS_INLINE const ws_slot *ws_choose_term(const ws_full_row *state, ws_u32 sample,
     ws_full best = ws_full_of(0);
     double left = settings->maximise ? 0 : ws_uniform(state, sample, slot);
     for (int at = 0; at < WS_OPERANDS && left >= 0; at += 2) {
-        ws_full term = ws_full_multiply(state->values[operands[at]], state->values[operands[at + 1]]);
+        ws_full term =
+            ws_full_multiply(state->values[operands[at]], state->values[operands[at + 1]]);
         if (!ws_full_exceeds(term, best))
             continue;
 
@@ -92,10 +94,12 @@ WS_INLINE void ws_assign_samples(const ws_full_row *state, ws_u32 first, ws_u32 
     ws_full z;
     int result = ws_full_judge(state, inputs, root, &z);
     if (first == 0 && state->thread == 0)
-        ws_job_write_result(job, state->row, 0, result, result == WS_RESULT_OK ? ws_full_log(z) : 0);
+        ws_job_write_result(job, state->row, 0, result,
+                            result == WS_RESULT_OK ? ws_full_log(z) : 0);
 
     ws_u64 variables = job->settings.variables;
-    for (ws_u64 at = first * variables + state->thread; at < end * variables; at += state->threads) {
+    for (ws_u64 at = first * variables + state->thread; at < end * variables;
+         at += state->threads) {
         ws_u32 sample = (ws_u32)(at / variables);
         ws_u32 variable = (ws_u32)(at % variables);
         int value = ws_choose_freely(state, sample, variable) ? 1 : -1;
@@ -115,7 +119,8 @@ WS_OUTLINE void ws_assign_rows(const ws_job *job, char *workspace, ws_u32 block,
 {
     const ws_settings *settings = &job->settings;
     char *scratch = workspace + block * settings->tile_bytes;
-    ws_u32 *stack = (ws_u32 *)(scratch + WS_FULL_ROW_BYTES(*settings)) + thread * WS_STACK_ENTRIES(*settings);
+    ws_u32 *stack =
+        (ws_u32 *)(scratch + WS_FULL_ROW_BYTES(*settings)) + thread * WS_STACK_ENTRIES(*settings);
 
     ws_u64 shares = blocks > settings->row_count ? blocks / settings->row_count : 1;
     for (ws_u64 at = block; at < settings->row_count * shares; at += blocks) {

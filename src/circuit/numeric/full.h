@@ -68,9 +68,9 @@ WS_INLINE ws_full ws_full_divide(ws_full a, ws_full b)
 WS_OUTLINE ws_wide ws_full_to_wide(ws_full value)
 {
     if (value.order == 0 && value.coarse == 0)
- return value.fine;
+        return value.fine;
 
- double power = value.order == 0 ? value.coarse * WS_COARSE_UNIT : value.order * WS_INFINITY;
+    double power = value.order == 0 ? value.coarse * WS_COARSE_UNIT : value.order * WS_INFINITY;
     power = ws_at_most(ws_at_least(power, -WS_LARGEST_EXP_POWER), WS_LARGEST_EXP_POWER);
     return ws_wide_multiply(value.fine, ws_wide_exp(power));
 }

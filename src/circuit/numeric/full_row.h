@@ -1,5 +1,5 @@
-/* One row's values in the full format. A block of GPU threads calls each function together; the CPU,
- * with one thread. */
+/* One row's values in the full format. A block of GPU threads calls each function together; the
+ * CPU, with one thread. */
 #ifndef WS_CIRCUIT_NUMERIC_FULL_ROW_H
 #define WS_CIRCUIT_NUMERIC_FULL_ROW_H
 
@@ -55,7 +55,8 @@ WS_INLINE ws_full ws_full_combine(const ws_settings *settings, ws_full a, ws_ful
     return ws_full_add(a, b);
 }
 
-WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given given, bool zeros_as_one)
+WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given given,
+                                          bool zeros_as_one)
 {
     ws_u32 input = settings->input;
     ws_full_variable result;
@@ -78,7 +79,8 @@ WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given 
         }
     }
 
-    result.sum = settings->smooth ? ws_full_combine(settings, literals[0], literals[1]) : ws_full_of(1);
+    result.sum =
+        settings->smooth ? ws_full_combine(settings, literals[0], literals[1]) : ws_full_of(1);
     for (ws_u32 side = 0; side < 2; side++)
         literals[side] = ws_full_divide(literals[side], result.sum);
     return result;
@@ -93,9 +95,8 @@ WS_OUTLINE ws_full_part ws_full_load(const ws_full_row *state, bool zeros_as_one
     WS_BARRIER();
     if (state->thread < loaders) {
         for (ws_u32 variable = state->thread; variable < settings->variables; variable += loaders) {
-            ws_full_variable weighed =
-                ws_full_weigh(settings,
-                              ws_job_given(state->job, state->row, variable), zeros_as_one);
+            ws_full_variable weighed = ws_full_weigh(
+                settings, ws_job_given(state->job, state->row, variable), zeros_as_one);
             state->values[ws_literal_slot(variable, 0)] = weighed.literals[0];
             state->values[ws_literal_slot(variable, 1)] = weighed.literals[1];
             part.scale = ws_full_multiply(part.scale, weighed.sum);
@@ -127,8 +128,9 @@ WS_OUTLINE void ws_full_run(const ws_full_row *state, ws_u32 first_level, ws_u32
             const ws_slot *operands = ws_job_operands(state->job) + (ws_u64)index * WS_OPERANDS;
             ws_full sum = ws_full_multiply(values[operands[0]], values[operands[1]]);
             for (int at = 2; at < WS_OPERANDS && operands[at] != WS_SLOT_ZERO; at += 2)
-                sum = ws_full_combine(&state->job->settings, sum,
-                                  ws_full_multiply(values[operands[at]], values[operands[at + 1]]));
+                sum = ws_full_combine(
+                    &state->job->settings, sum,
+                    ws_full_multiply(values[operands[at]], values[operands[at + 1]]));
             values[ws_job_targets(state->job)[index]] = sum;
         }
         WS_BARRIER();
@@ -181,7 +183,8 @@ WS_INLINE ws_full_row ws_full_row_in(const ws_job *job, ws_u64 row, void *scratc
 {
     ws_full *values = (ws_full *)scratch;
     ws_full_part *parts = (ws_full_part *)(values + job->settings.slot_count);
-    ws_full_row state = {job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS)};
+    ws_full_row state = {
+        job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS)};
     return state;
 }
 

@@ -24,14 +24,14 @@ enum {
     WS_TABLE_WEIGHTS_FALSE,
     WS_TABLE_EVIDENCE,
     WS_TABLE_CIRCUIT,
- WS_TABLE_ROOT,
- WS_TABLE_UPSTREAM,
+    WS_TABLE_ROOT,
+    WS_TABLE_UPSTREAM,
     WS_TABLE_LOG_Z,
     WS_TABLE_STATUS,
     WS_TABLE_GRAD_TRUE,
     WS_TABLE_GRAD_FALSE,
- WS_TABLE_ASSIGNMENTS,
- WS_TABLE_COUNT,
+    WS_TABLE_ASSIGNMENTS,
+    WS_TABLE_COUNT,
     WS_FIRST_OUTPUT = WS_TABLE_LOG_Z
 };
 
@@ -47,7 +47,7 @@ typedef struct ws_settings {
     ws_u64 targets_offset, level_ends_offset, root_slots_offset, adjoint_slots_offset;
     ws_u32 variables, root_count, seed_count, slot_count, level_count, forward_levels;
     ws_u32 is_f32, smooth;
- ws_u32 vectors; /* For the CPU alone: a ws_vectors. */
+    ws_u32 vectors;   /* For the CPU alone: a ws_vectors. */
     double f64_noise; /* As in ws_limits, for formats with all the fraction of a double. */
 
     /* For the GPU's kernels alone. */
@@ -56,7 +56,8 @@ typedef struct ws_settings {
     int bias;          /* Of its exponent. */
     ws_u32 tile_shift; /* A tile has 2^tile_shift rows. */
     ws_u64 tile_bytes; /* From one tile's part of the workspace to the next. */
-    ws_u64 flags_offset; /* In the workspace: for each row, whether it is left for the full format. */
+    ws_u64
+        flags_offset; /* In the workspace: for each row, whether it is left for the full format. */
 
     /* From here on, of the call and not of the program. */
     ws_u32 input;

@@ -43,7 +43,8 @@ WS_INLINE ws_u32 ws_mixed_blocks(const ws_job *call, const ws_mixture *mixture, 
 }
 
 /* Null if the row's handle is stale. */
-WS_INLINE const ws_resident *ws_mixed_resident(const ws_job *call, const ws_mixture *mixture, ws_u64 row)
+WS_INLINE const ws_resident *ws_mixed_resident(const ws_job *call, const ws_mixture *mixture,
+                                               ws_u64 row)
 {
     const ws_resident *residents = (const ws_resident *)(call->program + sizeof(ws_directory));
     const ws_u64 *handles = (const ws_u64 *)call->tables[WS_TABLE_CIRCUIT];
@@ -52,11 +53,13 @@ WS_INLINE const ws_resident *ws_mixed_resident(const ws_job *call, const ws_mixt
 
     ws_u64 handle = handles[ws_job_index(call, WS_TABLE_CIRCUIT, row, 0)];
     ws_u32 slot = (ws_u32)handle;
-    return handle && slot < mixture->slot_count && residents[slot].handle == handle ? &residents[slot] : 0;
+    return handle && slot < mixture->slot_count && residents[slot].handle == handle
+               ? &residents[slot]
+               : 0;
 }
 
-/* Writes what the row's circuit will not: gradients of 0 past its variables, or NaN throughout if it
- * cannot run. Gives whether it can. */
+/* Writes what the row's circuit will not: gradients of 0 past its variables, or NaN throughout if
+ * it cannot run. Gives whether it can. */
 WS_INLINE bool ws_mixed_admit(const ws_job *call, const ws_resident *resident, ws_u64 row,
                               ws_u32 thread, ws_u32 threads)
 {
@@ -73,7 +76,8 @@ WS_INLINE bool ws_mixed_admit(const ws_job *call, const ws_resident *resident, w
 }
 
 /* Replaces the program's part of a copy of the call. Each thread copies a share. */
-WS_INLINE void ws_mixed_adopt(ws_job *job, const ws_resident *resident, ws_u32 thread, ws_u32 threads)
+WS_INLINE void ws_mixed_adopt(ws_job *job, const ws_resident *resident, ws_u32 thread,
+                              ws_u32 threads)
 {
     ws_u32 size = (ws_u32)((char *)&job->settings.input - (char *)&job->settings);
     for (ws_u32 at = thread; at < size; at += threads)
