@@ -111,6 +111,7 @@ typedef struct row {
 } row;
 
 static const row ROWS[] = {
+    {"noise: driver on both sides", launch_raw, launch_raw, true, LAUNCHES, ROUNDS},
     {"launch", launch, launch_raw, false, LAUNCHES, ROUNDS},
     {"launch, shared stream", launch, launch_raw, true, LAUNCHES, ROUNDS},
     {"replay", replay, replay_raw, false, REPLAYS, ROUNDS},
@@ -131,30 +132,37 @@ static cli_result sample(fixture *self, operation call, ws_stream *stream, int c
     return cli_check(ws_stream_synchronize(stream));
 }
 
-/* The two sides take turns, so that a drift in the machine's speed reaches both. */
+/* The two sides take turns, and take turns to go first, so that a drift in the machine's speed
+ * reaches both. The extra time is the median of the rounds' differences. */
 static cli_result measure_row(fixture *self, const row *what, cli_json *json)
 {
-    double ours[ROUNDS], raw[ROUNDS];
+    double ours[ROUNDS], raw[ROUNDS] = {0}, extra[ROUNDS];
     bool compared = what->raw && self->raw.launch;
+    ws_stream *stream = what->exposed ? self->exposed : self->own;
     for (int round = 0; round < what->rounds; round++) {
-        CLI_TRY(sample(self, what->ours, what->exposed ? self->exposed : self->own, what->calls,
-                       &ours[round]));
-        if (compared)
+        if (compared && round % 2)
             CLI_TRY(sample(self, what->raw, self->exposed, what->calls, &raw[round]));
+        CLI_TRY(sample(self, what->ours, stream, what->calls, &ours[round]));
+        if (compared && round % 2 == 0)
+            CLI_TRY(sample(self, what->raw, self->exposed, what->calls, &raw[round]));
+        extra[round] = ours[round] - raw[round];
     }
 
+    double extra_seconds = bench_median(extra, what->rounds);
     double seconds = bench_median(ours, what->rounds);
     double raw_seconds = compared ? bench_median(raw, what->rounds) : 0;
-    printf("%-26s %10.2f", what->name, seconds * 1e6);
+    printf("%-28s %10.2f", what->name, seconds * 1e6);
     if (compared)
-        printf(" %10.2f %+10.2f", raw_seconds * 1e6, (seconds - raw_seconds) * 1e6);
+        printf(" %10.2f %+10.2f", raw_seconds * 1e6, extra_seconds * 1e6);
     putchar('\n');
 
     if (json) {
         cli_json_object(json, what->name);
         cli_json_number(json, "seconds", seconds);
-        if (compared)
+        if (compared) {
             cli_json_number(json, "raw_seconds", raw_seconds);
+            cli_json_number(json, "extra_seconds", extra_seconds);
+        }
         cli_json_end(json);
     }
     return CLI_DONE;
@@ -206,7 +214,7 @@ static cli_result measure(fixture *self, cli_json *json)
     printf(
         "Median host time for one call, in microseconds. The graph is a chain of %d kernels.\n\n",
         NODES);
-    printf("%-26s %10s%s\n", "", "warmstart", self->raw.launch ? "     driver      extra" : "");
+    printf("%-28s %10s%s\n", "", "warmstart", self->raw.launch ? "     driver      extra" : "");
     for (const row *what = ROWS; what < ROWS + CLI_COUNT_OF(ROWS); what++)
         if (!what->exposed || self->raw.launch)
             CLI_TRY(measure_row(self, what, json));

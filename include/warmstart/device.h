@@ -89,7 +89,8 @@ WS_API void *ws_device_native(const ws_device *device);
 WS_API ws_status ws_device_synchronize(ws_device *device);
 
 /* Frees what the library holds on the device but does not need: idle cached kernels and pooled
- * memory. An allocation that fails does this by itself, and tries again. */
+ * memory. An allocation that fails does this by itself, and tries again. Unloading a kernel makes a
+ * GPU's driver wait for all queued work. */
 WS_API void ws_device_trim(ws_device *device);
 
 #ifdef __cplusplus

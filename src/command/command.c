@@ -6,33 +6,6 @@
 
 enum { VALUE_ALIGNMENT = 16 };
 
-size_t ws_command_object_count(const ws_command *command)
-{
-    return command->kind == WS_COMMAND_LAUNCH ? command->launch.arg_count + 1 : 2;
-}
-
-ws_object *ws_command_object(const ws_command *command, size_t index)
-{
-    switch (command->kind) {
-    case WS_COMMAND_LAUNCH:
-        return index ? command->launch.args[index - 1].span.owner : command->launch.kernel;
-    case WS_COMMAND_COPY:
-        return index ? command->copy.source.owner : command->copy.target.owner;
-    case WS_COMMAND_FILL:
-        return index ? NULL : command->fill.target.owner;
-    case WS_COMMAND_RECORD:
-    case WS_COMMAND_WAIT:
-        return index ? NULL : command->event.owner;
-    case WS_COMMAND_CHILD:
-    case WS_COMMAND_REPLAY:
-        return index ? command->graph.owner : (ws_object *)command->graph.dag;
-    case WS_COMMAND_FOREIGN:
-        return index ? NULL : command->foreign.owner;
-    default:
-        return NULL;
-    }
-}
-
 static size_t table_bytes(const ws_launch_command *launch)
 {
     return ws_round_up(launch->arg_count * (sizeof(ws_argument) + sizeof(void *)), VALUE_ALIGNMENT);

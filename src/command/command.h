@@ -92,8 +92,32 @@ typedef struct ws_command {
 } ws_command;
 
 /* The objects that a command uses are those at each index below the count. Some may be NULL. */
-size_t ws_command_object_count(const ws_command *command);
-ws_object *ws_command_object(const ws_command *command, size_t index);
+static inline size_t ws_command_object_count(const ws_command *command)
+{
+    return command->kind == WS_COMMAND_LAUNCH ? command->launch.arg_count + 1 : 2;
+}
+
+static inline ws_object *ws_command_object(const ws_command *command, size_t index)
+{
+    switch (command->kind) {
+    case WS_COMMAND_LAUNCH:
+        return index ? command->launch.args[index - 1].span.owner : command->launch.kernel;
+    case WS_COMMAND_COPY:
+        return index ? command->copy.source.owner : command->copy.target.owner;
+    case WS_COMMAND_FILL:
+        return index ? NULL : command->fill.target.owner;
+    case WS_COMMAND_RECORD:
+    case WS_COMMAND_WAIT:
+        return index ? NULL : command->event.owner;
+    case WS_COMMAND_CHILD:
+    case WS_COMMAND_REPLAY:
+        return index ? command->graph.owner : (ws_object *)command->graph.dag;
+    case WS_COMMAND_FOREIGN:
+        return index ? NULL : command->foreign.owner;
+    default:
+        return NULL;
+    }
+}
 
 /* Copies a command and its arguments, each value aligned to 16, without keeping its objects alive.
  * `room` has ws_command_extra_bytes(source) bytes, is aligned to 16 and lasts as long as `copy`. */

@@ -150,12 +150,9 @@ void ws_device_relieve(ws_device *device)
     ws_device_trim(device);
 }
 
-ws_status ws_device_check_same(const ws_device *device, const ws_device *other, const char *what)
+void ws_device_explain_other(const ws_device *device, const ws_device *other, const char *what)
 {
-    if (device == other)
-        return WS_OK;
-
-    return ws_fail(WS_INVALID, "%s belongs to %s%s, not to %s%s", what, other->info.name,
-                   other->wrapped ? " (a wrapped context)" : "", device->info.name,
-                   device->wrapped ? " (a wrapped context)" : "");
+    ws_set_error("%s belongs to %s%s, not to %s%s", what, other->info.name,
+                 other->wrapped ? " (a wrapped context)" : "", device->info.name,
+                 device->wrapped ? " (a wrapped context)" : "");
 }

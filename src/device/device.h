@@ -79,7 +79,10 @@ void ws_device_remove_hook(ws_device *device, ws_pressure_hook *hook);
 void ws_device_relieve(ws_device *device);
 
 /* WS_INVALID unless `other`, the device of the thing called `what`, is `device`. */
-ws_status ws_device_check_same(const ws_device *device, const ws_device *other, const char *what);
+#define ws_device_check_same(device, other, what)                                                  \
+    ((device) == (other) ? WS_OK : (ws_device_explain_other(device, other, what), WS_INVALID))
+__attribute__((cold)) void ws_device_explain_other(const ws_device *device, const ws_device *other,
+                                                   const char *what);
 
 /* Calls `visit` for each open device, under no lock. Returns whether any call returned true. */
 bool ws_device_visit_all(bool (*visit)(ws_device *device));

@@ -17,11 +17,48 @@ void ws_queue_open(ws_queue *queue, ws_device *device, const ws_backend_stream *
     pthread_mutex_unlock(&device->lock);
 }
 
+/* An object is in the slot that this gives, or in the other of that pair. */
+static size_t home_slot(const ws_object *object)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return (size_t)((uintptr_t)object * golden_ratio >> 32) % WS_QUEUE_RECENT_SLOTS;
+}
+
+static const ws_object *recent_at(const ws_queue *queue, size_t slot)
+{
+    return atomic_load_explicit(&queue->recent[slot], memory_order_relaxed);
+}
+
+static bool is_recent(const ws_queue *queue, const ws_object *object)
+{
+    size_t slot = home_slot(object);
+    return recent_at(queue, slot) == object || recent_at(queue, slot ^ 1) == object;
+}
+
+static void remember(ws_queue *queue, const ws_object *object)
+{
+    size_t slot = home_slot(object);
+    if (!is_recent(queue, object))
+        atomic_store_explicit(&queue->recent[recent_at(queue, slot) ? slot ^ 1 : slot], object,
+                              memory_order_relaxed);
+    queue->has_recent = true;
+}
+
+/* Call it before the back end is asked for a fence or a wait. The back end orders that call and any
+ * submit: an earlier submit is covered by it, and a later one finds nothing recent. */
+static void forget_recent(ws_queue *queue)
+{
+    for (size_t slot = 0; queue->has_recent && slot < WS_QUEUE_RECENT_SLOTS; slot++)
+        atomic_store_explicit(&queue->recent[slot], NULL, memory_order_relaxed);
+    queue->has_recent = false;
+}
+
 static ws_status seal_locked(ws_queue *queue)
 {
     if (queue->covered == queue->submitted && queue->held.count == 0)
         return WS_OK;
 
+    forget_recent(queue);
     WS_TRY(ws_batch_fence(queue->device, queue->stream.self, &queue->held));
     ws_map_free(&queue->positions);
     queue->covered = queue->submitted;
@@ -78,20 +115,21 @@ void ws_queue_close(ws_queue *queue)
 
 static ws_status hold(ws_queue *queue, ws_object *object)
 {
-    if (!object || ws_map_get(&queue->positions, (uintptr_t)object) != WS_MAP_ABSENT)
-        return WS_OK;
-
-    WS_TRY(ws_array_reserve(&queue->held, 1));
-    WS_TRY(ws_map_add(&queue->positions, (uintptr_t)object, 0));
-    queue->held.items[queue->held.count++] = object;
-    ws_hold(object);
-    ws_collector_wake();
+    if (ws_map_get(&queue->positions, (uintptr_t)object) == WS_MAP_ABSENT) {
+        WS_TRY(ws_array_reserve(&queue->held, 1));
+        WS_TRY(ws_map_add(&queue->positions, (uintptr_t)object, 0));
+        queue->held.items[queue->held.count++] = object;
+        ws_hold(object);
+        ws_collector_wake();
+    }
+    remember(queue, object);
     return WS_OK;
 }
 
 /* Takes an object out of the set, with its hold. The last one fills the gap. */
 static ws_object *take(ws_queue *queue, size_t index)
 {
+    forget_recent(queue);
     ws_object *object = queue->held.items[index];
     queue->held.items[index] = queue->held.items[--queue->held.count];
     ws_map_remove(&queue->positions, (uintptr_t)object, 0);
@@ -118,6 +156,48 @@ ws_status ws_queue_hold(ws_queue *queue, ws_object *object)
     return secure(queue, status);
 }
 
+static void count_command(ws_queue *queue)
+{
+    const void *self = (const void *)(uintptr_t)pthread_self();
+    const void *first = atomic_load_explicit(&queue->first_thread, memory_order_relaxed);
+    if (first == self ||
+        (!first && atomic_compare_exchange_strong(&queue->first_thread, &first, self))) {
+        uint64_t count = atomic_load_explicit(&queue->first_thread_commands, memory_order_relaxed);
+        atomic_store_explicit(&queue->first_thread_commands, count + 1, memory_order_relaxed);
+    } else {
+        atomic_fetch_add_explicit(&queue->other_commands, 1, memory_order_relaxed);
+    }
+}
+
+uint64_t ws_queue_count_commands(const ws_queue *queue)
+{
+    return atomic_load(&queue->first_thread_commands) + atomic_load(&queue->other_commands);
+}
+
+static bool is_all_recent(const ws_queue *queue, const ws_command *command)
+{
+    bool any = false;
+    for (size_t index = 0; index < ws_command_object_count(command); index++) {
+        const ws_object *object = ws_command_object(command, index);
+        if (object && !is_recent(queue, object))
+            return false;
+        any = any || object;
+    }
+    return any;
+}
+
+__attribute__((noinline)) static ws_status hold_all(ws_queue *queue, const ws_command *command)
+{
+    ws_status status = WS_OK;
+    pthread_mutex_lock(&queue->lock);
+    queue->submitted++;
+    for (size_t index = 0; index < ws_command_object_count(command) && status == WS_OK; index++)
+        if (ws_command_object(command, index))
+            status = hold(queue, ws_command_object(command, index));
+    pthread_mutex_unlock(&queue->lock);
+    return secure(queue, status);
+}
+
 ws_status ws_queue_submit(ws_queue *queue, const ws_command *command)
 {
     ws_device *device = queue->device;
@@ -125,14 +205,8 @@ ws_status ws_queue_submit(ws_queue *queue, const ws_command *command)
 
     /* The caller's references last until here. Holding afterwards means that any fence which covers
      * the hold also follows the work, and that no lock is held while the driver blocks. */
-    ws_status status = WS_OK;
-    size_t count = ws_command_object_count(command);
-    pthread_mutex_lock(&queue->lock);
-    queue->submitted++;
-    for (size_t index = 0; index < count && status == WS_OK; index++)
-        status = hold(queue, ws_command_object(command, index));
-    pthread_mutex_unlock(&queue->lock);
-    return secure(queue, status);
+    count_command(queue);
+    return is_all_recent(queue, command) ? WS_OK : hold_all(queue, command);
 }
 
 /* The first `ended` submits have ended. If more have come since, the set stays. */
@@ -160,6 +234,7 @@ static void release_ended(ws_queue *queue, uint64_t ended, bool failed)
 ws_status ws_queue_finish(ws_queue *queue, bool wait)
 {
     pthread_mutex_lock(&queue->lock);
+    forget_recent(queue);
     uint64_t submitted = queue->submitted;
     pthread_mutex_unlock(&queue->lock);
 

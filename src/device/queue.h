@@ -10,15 +10,27 @@
 
 typedef WS_ARRAY(ws_object *) ws_object_array;
 
+enum { WS_QUEUE_RECENT_SLOTS = 64 };
+
 typedef struct ws_queue {
     ws_device *device;
     ws_backend_stream stream;
     ws_link link; /* Among the device's queues. */
 
+    /* Commands are counted without a locked instruction by the first thread to submit. */
+    _Atomic(const void *) first_thread;
+    atomic_uint_fast64_t first_thread_commands;
+    atomic_uint_fast64_t other_commands;
+
+    /* Some of `held`, placed by address, and written only with the lock. A command whose objects
+     * are all here is not noted at all, so this is cleared ahead of each fence and each wait. */
+    _Atomic(const ws_object *) recent[WS_QUEUE_RECENT_SLOTS];
+
     pthread_mutex_t lock; /* Guards all below. Taken after the device's. */
     ws_object_array held;
     ws_map positions; /* Tells whether an object is in `held`. */
-    uint64_t submitted;
+    bool has_recent;
+    uint64_t submitted; /* Grows with the first submit after each fence or wait, and some more. */
     uint64_t covered;   /* How many submits have ended, or are behind a fence. */
     uint64_t succeeded; /* How many are known to have ended well. */
 } ws_queue;
@@ -29,6 +41,8 @@ void ws_queue_close(ws_queue *queue);
 
 /* Submits to a stream that is not capturing, and keeps the command's objects alive. */
 ws_status ws_queue_submit(ws_queue *queue, const ws_command *command);
+
+uint64_t ws_queue_count_commands(const ws_queue *queue);
 
 /* Keeps an object alive until the work queued so far has ended. */
 ws_status ws_queue_hold(ws_queue *queue, ws_object *object);

@@ -183,12 +183,16 @@ static ws_status make_room(const ws_kernel *kernel, const ws_launch *given,
 static ws_status read_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,
                              ws_launch_command *command)
 {
-    ws_launch given;
-    WS_TRY(ws_sized_read(&given, launch));
+    ws_launch resized;
+    if (launch->struct_size != sizeof resized) {
+        WS_TRY(ws_sized_read(&resized, launch));
+        launch = &resized;
+    }
+
     WS_TRY(ws_device_check_same(device, kernel->device, "the kernel"));
-    WS_TRY(read_shape(kernel, &given, command));
-    WS_TRY(make_room(kernel, &given, command));
-    return read_arguments(kernel, given.args, command);
+    WS_TRY(read_shape(kernel, launch, command));
+    WS_TRY(make_room(kernel, launch, command));
+    return read_arguments(kernel, launch->args, command);
 }
 
 ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,
@@ -197,13 +201,18 @@ ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launc
     if (!kernel || !launch)
         return ws_fail(WS_INVALID, "the %s is NULL", kernel ? "launch" : "kernel");
 
-    prepared->command = (ws_command){.kind = WS_COMMAND_LAUNCH,
-                                     .launch = {.kernel = &kernel->object,
-                                                .function = kernel->function,
-                                                .name = kernel->name,
-                                                .args = prepared->args,
-                                                .values = prepared->values}};
-    ws_status status = read_launch(device, kernel, launch, &prepared->command.launch);
+    /* Field by field: clearing the whole command first is a good part of this function's time. */
+    ws_launch_command *command = &prepared->command.launch;
+    prepared->command.kind = WS_COMMAND_LAUNCH;
+    prepared->command.priority = 0;
+    command->kernel = &kernel->object;
+    command->function = kernel->function;
+    command->name = kernel->name;
+    command->cluster = (ws_dim3){0};
+    command->args = prepared->args;
+    command->values = prepared->values;
+
+    ws_status status = read_launch(device, kernel, launch, command);
     if (status == WS_OK)
         return WS_OK;
 

@@ -46,9 +46,7 @@ ws_status ws_stream_get_info(ws_stream *stream, ws_stream_info *info)
                            .leased = atomic_load(&stream->leased),
                            .event_waits = atomic_load(&stream->event_waits),
                            .age_seconds = ws_seconds(ws_now() - stream->created)};
-    pthread_mutex_lock(&stream->queue.lock);
-    ours.commands = stream->queue.submitted;
-    pthread_mutex_unlock(&stream->queue.lock);
+    ours.commands = ws_queue_count_commands(&stream->queue);
 
     ws_device *device = stream->queue.device;
     pthread_mutex_lock(&device->lock);

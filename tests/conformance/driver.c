@@ -26,10 +26,10 @@ void enter_context(void)
 
 int leave_context(void **state)
 {
-    suite_after(state);
+    int result = suite_after(state);
     if (suite.info.backend == WS_BACKEND_CUDA)
         DRIVER(cuCtxSetCurrent)(NULL);
-    return 0;
+    return result;
 }
 
 void append_natively(CUstream stream, ws_buffer *number, int digit)

@@ -75,8 +75,9 @@ TEST(memory_pressure_frees_what_only_queued_work_holds)
     ws_buffer *first;
     ws_buffer *second;
     assert_ok(ws_buffer_create(suite.device, most, NULL, &first));
-    assert_fails(ws_buffer_create(suite.device, most, NULL, &second), WS_NO_MEMORY, "allocate");
+    ws_status status = ws_buffer_create(suite.device, suite.info.memory_bytes, NULL, &second);
     ws_buffer_release(first);
+    assert_fails(status, WS_NO_MEMORY, "cannot allocate");
     assert_that(free_bytes() > before - most / 2, "%zu of %zu bytes are free", free_bytes(),
                 before);
 }

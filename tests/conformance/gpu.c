@@ -6,7 +6,7 @@ TEST(half_precision_needs_no_flags)
     need_cuda();
     ws_buffer *value = new_ints(1);
     assert_ok(ws_buffer_write(value, 0, &(int){4099}, sizeof(int)));
-    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("round_to_half", "HALF"),
+    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("round_to_half", "WITH_HALF"),
                                LAUNCH(1, 1, ws_arg_write(value))));
     assert_int_equal(int_at(value, 0), 4100);
 }
@@ -15,7 +15,7 @@ TEST(cub_needs_no_flags)
 {
     need_cuda();
     ws_buffer *sum = new_ints(1);
-    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("sum_ranks", "BLOCK_SUM"),
+    assert_ok(ws_stream_launch(suite.stream, new_gpu_kernel("sum_ranks", "WITH_CUB"),
                                LAUNCH(1, 128, ws_arg_overwrite(sum))));
     assert_int_equal(int_at(sum, 0), 127 * 128 / 2);
 }
@@ -49,14 +49,14 @@ TEST(blocks_of_a_cluster_share_memory)
     ws_buffer *received = new_ints(COUNT_OF(wanted));
     ws_launch launch = *LAUNCH(COUNT_OF(wanted), 1, ws_arg_overwrite(received));
     launch.cluster.x = 4;
-    check_three_ways(new_gpu_kernel("pass_round", "GROUPS"), &launch, received, wanted,
+    check_three_ways(new_gpu_kernel("pass_round", "WITH_GROUPS"), &launch, received, wanted,
                      COUNT_OF(wanted));
 }
 
 TEST(a_cooperative_grid_synchronises)
 {
     need_feature(WS_FEATURE_COOPERATIVE, "cooperative launches");
-    ws_kernel *kernel = new_gpu_kernel("count_arrivals", "GROUPS");
+    ws_kernel *kernel = new_gpu_kernel("count_arrivals", "WITH_GROUPS");
     uint32_t resident = 0;
     assert_ok(ws_kernel_resident_blocks(kernel, 1, 0, &resident));
     assert_true(resident >= suite.info.units);

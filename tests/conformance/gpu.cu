@@ -1,6 +1,6 @@
 // Kernels that use what only a GPU has. Each needs its macro, so that it alone pays for its header.
 
-#ifdef HALF
+#ifdef WITH_HALF
 #include <cuda_fp16.h>
 
 extern "C" __global__ void round_to_half(int *value)
@@ -9,7 +9,7 @@ extern "C" __global__ void round_to_half(int *value)
 }
 #endif
 
-#ifdef BLOCK_SUM
+#ifdef WITH_CUB
 #include <cub/block/block_reduce.cuh>
 
 extern "C" __global__ void sum_ranks(int *sum)
@@ -22,7 +22,7 @@ extern "C" __global__ void sum_ranks(int *sum)
 }
 #endif
 
-#ifdef GROUPS
+#ifdef WITH_GROUPS
 #include <cooperative_groups.h>
 
 // Each block reads the shared memory of the next in its cluster.

@@ -19,6 +19,8 @@ static ws_buffer *launch_and_release(ws_stream *stream, bool gated)
 
 TEST(a_buffer_outlives_its_work_and_then_goes_unprompted)
 {
+    /* Idle kernels go first, since unloading them would wait for the gate. */
+    ws_device_trim(suite.device);
     ws_buffer *storage = launch_and_release(suite.stream, true);
     sleep_milliseconds(SWEEPS_MILLISECONDS);
     ws_device_trim(suite.device);

@@ -243,7 +243,8 @@ static void meet_natively(ws_buffer *counts, int priority)
          .value.programmaticStreamSerializationAllowed = 1},
         {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = priority}};
     CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, ws_stream_native(suite.stream), attributes, 2};
-    assert_driver(cuLaunchKernelEx, &config, ws_kernel_native(new_kernel("meet")), &address, NULL);
+    assert_driver(cuLaunchKernelEx, &config, ws_kernel_native(new_kernel("meet")),
+                  (void *[]){&address}, NULL);
 }
 
 TEST(native_programmatic_edges_and_priorities_survive)
@@ -299,13 +300,13 @@ TEST(a_native_launch_keeps_its_cluster)
     need_feature(WS_FEATURE_CLUSTERS, "clusters");
     ws_buffer *received = new_ints(4);
     void *address = ws_buffer_native(received);
-    CUfunction function = ws_kernel_native(new_gpu_kernel("pass_round", "GROUPS"));
+    CUfunction function = ws_kernel_native(new_gpu_kernel("pass_round", "WITH_GROUPS"));
     CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                  .value.clusterDim = {4, 1, 1}};
     CUlaunchConfig config = {4, 1, 1, 1, 1, 1, 0, ws_stream_native(suite.stream), &cluster, 1};
 
     assert_ok(ws_stream_begin_capture(suite.stream, WS_CAPTURE_GLOBAL));
-    assert_driver(cuLaunchKernelEx, &config, function, &address, NULL);
+    assert_driver(cuLaunchKernelEx, &config, function, (void *[]){&address}, NULL);
     replay(new_executable(new_captured_graph(suite.stream)));
     for (int block = 0; block < 4; block++)
         assert_int_equal(int_at(received, block), (block + 1) % 4);

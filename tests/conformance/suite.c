@@ -20,6 +20,7 @@ static struct {
 static size_t owned_count;
 
 static atomic_int gate_open;
+static atomic_bool gate_timed_out;
 static int (*const *suite_groups)(void);
 static size_t suite_group_count;
 
@@ -60,7 +61,11 @@ int suite_after(void **state)
         owned[owned_count].release(owned[owned_count].handle);
     owned_count = 0;
     (void)ws_device_synchronize(suite.device);
-    return 0;
+    if (!atomic_exchange(&gate_timed_out, false))
+        return 0;
+
+    print_error("the gate was never opened: a call blocked that should not\n");
+    return -1;
 }
 
 static void print_log(void *context, ws_log_level level, const char *message)
@@ -285,7 +290,7 @@ static void wait_at_gate(void *unused)
 {
     (void)unused;
     if (!reaches(&gate_open, true))
-        fputs("the gate was never opened: a call blocked that should not\n", stderr);
+        atomic_store(&gate_timed_out, true);
 }
 
 void close_gate(ws_stream *stream)

@@ -144,7 +144,7 @@ ws_status ws_cuda_fail_forked(void);
 void ws_cuda_on_fork(ws_fork_phase phase);
 
 /* Sets the message for a result other than success, and gives its status, which is never WS_OK. */
-ws_status ws_cuda_fail(CUresult result, const char *function);
+__attribute__((cold)) ws_status ws_cuda_fail(CUresult result, const char *function);
 
 static inline ws_status ws_cuda_check(CUresult result, const char *function)
 {

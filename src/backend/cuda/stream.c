@@ -111,11 +111,8 @@ static ws_status submit_launch(ws_cuda_device *device, CUstream stream,
                                 .value.programmaticStreamSerializationAllowed = 1};
 
     CUDA_KERNEL_NODE_PARAMS kernel;
-    ws_status status = ws_cuda_plan_launch(device, launch, &kernel);
-    if (status == WS_OK)
-        status = launch_with(stream, &kernel, attributes, count);
-    return status == WS_OK ? WS_OK
-                           : ws_fail(status, "cannot launch %s: %s", launch->name, ws_last_error());
+    WS_TRY(ws_cuda_plan_launch(device, launch, &kernel));
+    return launch_with(stream, &kernel, attributes, count);
 }
 
 static ws_status submit_fill(ws_cuda_device *device, CUstream stream, const ws_command *command)
@@ -133,14 +130,12 @@ static ws_status submit_fill(ws_cuda_device *device, CUstream stream, const ws_c
     return WS_CUDA(MemsetD32Async, set->dst, set->value, set->width, stream);
 }
 
-static ws_status submit(ws_cuda_device *device, CUstream stream, const ws_command *command)
+__attribute__((noinline)) static ws_status submit(ws_cuda_device *device, CUstream stream,
+                                                  const ws_command *command)
 {
     switch (command->kind) {
     case WS_COMMAND_LAUNCH:
         return submit_launch(device, stream, &command->launch);
-    case WS_COMMAND_REPLAY:
-        return WS_CUDA(GraphLaunch, ((ws_cuda_executable *)command->graph.executable)->handle,
-                       stream);
     case WS_COMMAND_COPY:
         return WS_CUDA(MemcpyAsync, ws_cuda_address(command->copy.target.address),
                        ws_cuda_address(command->copy.source.address), command->copy.target.size,
@@ -160,11 +155,42 @@ static ws_status submit(ws_cuda_device *device, CUstream stream, const ws_comman
     }
 }
 
+/* Whether the launch needs no attribute and no opt-in. */
+static bool is_plain(const ws_launch_command *launch)
+{
+    const ws_cuda_function *function = launch->function;
+    return !launch->flags && !launch->cluster.x &&
+           launch->shared_bytes <= atomic_load(&function->dynamic_shared_limit);
+}
+
+static ws_status launch_plain(CUstream stream, const ws_launch_command *launch)
+{
+    const ws_cuda_function *function = launch->function;
+    return WS_CUDA(LaunchKernel, function->handle, launch->grid.x, launch->grid.y, launch->grid.z,
+                   launch->block.x, launch->block.y, launch->block.z,
+                   (unsigned)launch->shared_bytes, stream, launch->values, NULL);
+}
+
+/* The driver's own work pushes this code out of the nearest caches at every call, so the two
+ * commands that are queued most often take the shortest way. */
 ws_status ws_cuda_submit(void *device, void *stream, const ws_command *command)
 {
+    CUstream handle = ((ws_cuda_stream *)stream)->handle;
     ws_cuda_scope scope;
     WS_TRY(ws_cuda_enter_to_queue(device, &scope));
-    return ws_cuda_leave(&scope, submit(device, ((ws_cuda_stream *)stream)->handle, command));
+
+    ws_status status;
+    if (command->kind == WS_COMMAND_REPLAY)
+        status =
+            WS_CUDA(GraphLaunch, ((ws_cuda_executable *)command->graph.executable)->handle, handle);
+    else if (command->kind == WS_COMMAND_LAUNCH && is_plain(&command->launch))
+        status = launch_plain(handle, &command->launch);
+    else
+        status = submit(device, handle, command);
+
+    if (status != WS_OK && command->kind == WS_COMMAND_LAUNCH)
+        ws_set_error("cannot launch %s: %s", command->launch.name, ws_last_error());
+    return ws_cuda_leave(&scope, status);
 }
 
 ws_status ws_cuda_query_stream(void *device, void *stream)
