@@ -12,6 +12,7 @@ typedef struct ws_function_facts {
     uint32_t max_block_threads;
     uint32_t registers;
     void *native;
+    bool is_self_contained; /* Known to reach no variable of a module. */
 } ws_function_facts;
 
 typedef struct ws_module_table {

@@ -18,11 +18,13 @@ static void destroy_buffer(ws_object *object)
 
 static ws_buffer *new_buffer(ws_device *device, size_t size)
 {
+    static atomic_uint_fast64_t made;
     ws_buffer *buffer = ws_allocate(1, sizeof *buffer);
     if (buffer) {
         ws_object_init(&buffer->object, destroy_buffer);
         buffer->device = ws_object_retain(device);
         buffer->size = size;
+        buffer->serial = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
     }
     return buffer;
 }

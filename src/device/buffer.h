@@ -9,6 +9,7 @@ struct ws_buffer {
     ws_device *device;
     ws_allocation allocation;
     size_t size;
+    uint64_t serial; /* No other buffer of the process ever has it. */
     ws_memory memory;
     bool owned; /* The allocation is ours to free. */
     void (*on_release)(void *context);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "device/device.h"
+#include "kernel/recipe.h"
 
 static const ws_module_table *modules_of(const ws_kernel *kernel)
 {
@@ -21,6 +22,7 @@ static void destroy(ws_object *object)
         modules_of(kernel)->unload_module(kernel->device->self, kernel->module);
     ws_object_release(kernel->device);
     ws_free(atomic_load(&kernel->lane_counts));
+    ws_recipe_free(kernel->recipe);
     ws_free(kernel->name);
     ws_free(kernel);
 }

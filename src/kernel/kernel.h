@@ -13,6 +13,7 @@ struct ws_kernel {
     ws_function_facts facts;
     char *name;
     size_t code_bytes;
+    struct ws_recipe *recipe; /* NULL unless it was compiled from source; see recipe.h. */
 
     /* The cache's own; see references.h. The two counts are under the cache lock. */
     ws_key request; /* The key of what it was loaded from, or zero. */

@@ -4,6 +4,7 @@
 #include "kernel/cache.h"
 #include "kernel/kernel.h"
 #include "kernel/language.h"
+#include "kernel/recipe.h"
 
 /* A load in progress, on the stack of the thread that does it. */
 typedef struct claim {
@@ -106,8 +107,10 @@ static ws_status fetch(ws_kernel_cache *cache, const ws_request *request, bool m
     }
 
     WS_TRY(load_source(cache, request, may_compile, build, kernel));
-    if (!build->record.is_fleeting)
+    if (!build->record.is_fleeting) {
+        (*kernel)->recipe = ws_recipe_create(request, &build->record);
         ws_memory_add(cache, request, *kernel, &build->record);
+    }
     return WS_OK;
 }
 

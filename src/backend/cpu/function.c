@@ -73,7 +73,8 @@ void ws_cpu_describe_function(const void *function, ws_function_facts *facts)
     const cpu_function *self = function;
     *facts = (ws_function_facts){.arg_count = self->arg_count,
                                  .arg_sizes = self->arg_sizes,
-                                 .max_block_threads = WS_CUDA_C_MAX_BLOCK_THREADS};
+                                 .max_block_threads = WS_CUDA_C_MAX_BLOCK_THREADS,
+                                 .is_self_contained = true};
     if (self->compiled)
         ws_cuda_c_describe(self->compiled, facts);
 }

@@ -190,3 +190,75 @@ ws_status ws_cuda_cubin_parameters(const char *bytes, size_t size, ws_map *spans
     }
     return WS_OK;
 }
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* String literals and the maths library's tables, which nothing can write. */
+static bool is_compilers_own(const char *name)
+{
+    return starts_with(name, "$str") || starts_with(name, "__cudart") ||
+           starts_with(name, "__unnamed_");
+}
+
+/* A state space that follows a blank declares a variable; one in an instruction follows a letter.
+ */
+static bool ptx_declares(const char *text, const char *space)
+{
+    for (const char *at = text; (at = strstr(at, space));) {
+        bool is_declaration = at == text || strchr(" \t\r\n;{}/", at[-1]);
+        at += strlen(space);
+        if (!is_declaration)
+            continue;
+
+        const char *name = at + strcspn(at, "[=;");
+        while (name > at && !strchr(" \t", name[-1]))
+            name--;
+        if (!is_compilers_own(name))
+            return true;
+    }
+    return false;
+}
+
+static const char *string_at(const char *bytes, size_t size, const Elf64_Shdr *table, size_t offset)
+{
+    return holds(size, table->sh_offset, offset) ? bytes + table->sh_offset + offset : "";
+}
+
+static bool table_has_variables(const char *bytes, size_t size, const Elf64_Ehdr *header,
+                                const Elf64_Shdr *table)
+{
+    Elf64_Shdr section_names = section_at(bytes, header, header->e_shstrndx);
+    Elf64_Shdr names = section_at(bytes, header, table->sh_link);
+    for (size_t index = 0; index < table->sh_size / sizeof(Elf64_Sym); index++) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, bytes + table->sh_offset + index * sizeof symbol, sizeof symbol);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_SECTION || symbol.st_shndx >= header->e_shnum)
+            continue;
+
+        size_t offset = section_at(bytes, header, symbol.st_shndx).sh_name;
+        const char *section = string_at(bytes, size, &section_names, offset);
+        if ((starts_with(section, ".nv.global") || starts_with(section, ".nv.constant3")) &&
+            !is_compilers_own(string_at(bytes, size, &names, symbol.st_name)))
+            return true;
+    }
+    return false;
+}
+
+bool ws_cuda_image_has_variables(const char *bytes, size_t size, ws_cuda_image_kind kind)
+{
+    if (kind != WS_CUDA_IMAGE_CUBIN)
+        return kind != WS_CUDA_IMAGE_PTX || ptx_declares(bytes, ".global") ||
+               ptx_declares(bytes, ".const");
+
+    Elf64_Ehdr header;
+    memcpy(&header, bytes, sizeof header);
+    for (size_t index = 0; index < header.e_shnum; index++) {
+        Elf64_Shdr table = section_at(bytes, &header, index);
+        if (table.sh_type == SHT_SYMTAB && table.sh_link < header.e_shnum)
+            return table_has_variables(bytes, size, &header, &table);
+    }
+    return true;
+}

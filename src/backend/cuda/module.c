@@ -10,6 +10,7 @@ enum { LOG_BYTES = 8192, PORTABLE_CLUSTER_BLOCKS = 8 };
 typedef struct cuda_module {
     CUmodule handle;
     ws_map parameter_spans;
+    bool has_variables;
 } cuda_module;
 
 static ws_status explain_refusal(const ws_cuda_device *device, const ws_cuda_image *image,
@@ -38,6 +39,7 @@ static ws_status load_checked(ws_cuda_device *device, const char *bytes, size_t 
     WS_TRY(ws_cuda_image_check(bytes, size, &image));
     if (image.kind == WS_CUDA_IMAGE_CUBIN)
         WS_TRY(ws_cuda_cubin_parameters(bytes, size, &module->parameter_spans));
+    module->has_variables = ws_cuda_image_has_variables(bytes, size, image.kind);
 
     char log[LOG_BYTES] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -162,7 +164,11 @@ ws_status ws_cuda_find_function(void *device, void *module, const char *symbol, 
     ws_status status = WS_CUDA(ModuleGetFunction, &handle, self->handle, symbol);
     if (status == WS_NOT_FOUND)
         ws_set_error("the module has no kernel \"%s\"", symbol);
-    return ws_cuda_leave(&scope, status == WS_OK ? adopt_function(handle, span, function) : status);
+    if (status == WS_OK)
+        status = adopt_function(handle, span, function);
+    if (status == WS_OK)
+        ((ws_cuda_function *)*function)->facts.is_self_contained = !self->has_variables;
+    return ws_cuda_leave(&scope, status);
 }
 
 ws_status ws_cuda_wrap_function(void *device, void *native, void **function)

@@ -68,6 +68,16 @@ static bool is_guarded_reference(const ws_text *names, const Elf64_Sym *symbol)
     return false;
 }
 
+/* The source's variables are exported or have C++ names. The linker's and the C library's are
+ * local, with plain names. */
+static bool is_from_source(const char *name, const Elf64_Sym *symbol)
+{
+    if (strcmp(name, "warmstart_kernel") == 0 ||
+        strncmp(name, "__odr_asan", strlen("__odr_asan")) == 0)
+        return false;
+    return ELF64_ST_BIND(symbol->st_info) != STB_LOCAL || strncmp(name, "_Z", 2) == 0;
+}
+
 static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)
 {
     if (symbol->st_name >= facts->names.count || symbol->st_shndx == SHN_UNDEF ||
@@ -79,6 +89,7 @@ static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)
     if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT)
         return WS_OK;
 
+    facts->has_own_variables |= is_from_source(facts->names.items + symbol->st_name, symbol);
     ws_image_variable variable = {symbol->st_name, symbol->st_value, symbol->st_size};
     return ws_array_push(&facts->variables, variable);
 }

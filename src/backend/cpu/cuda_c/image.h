@@ -15,6 +15,7 @@ typedef struct ws_image_facts {
     size_t object_bytes; /* Without the digest. */
     size_t static_shared_bytes;
     WS_ARRAY(ws_image_variable) variables;
+    bool has_own_variables; /* Whether any of those comes from the kernel's source. */
     ws_text names;
 } ws_image_facts;
 

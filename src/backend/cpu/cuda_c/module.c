@@ -15,6 +15,7 @@
 struct ws_cuda_c_function {
     const ws_compiled_kernel *kernel;
     size_t static_shared_bytes;
+    bool has_variables;
 };
 
 struct ws_cuda_c_module {
@@ -79,6 +80,7 @@ static ws_status load(ws_cuda_c_module *module, const void *image, size_t size)
 
     module->base = place.dli_fbase;
     module->function.static_shared_bytes = module->facts.static_shared_bytes;
+    module->function.has_variables = module->facts.has_own_variables;
     return WS_OK;
 }
 
@@ -175,7 +177,8 @@ void ws_cuda_c_describe(const ws_cuda_c_function *function, ws_function_facts *f
     *facts = (ws_function_facts){.arg_count = function->kernel->arg_count,
                                  .arg_sizes = function->kernel->arg_sizes,
                                  .static_shared_bytes = function->static_shared_bytes,
-                                 .max_block_threads = WS_CUDA_C_MAX_BLOCK_THREADS};
+                                 .max_block_threads = WS_CUDA_C_MAX_BLOCK_THREADS,
+                                 .is_self_contained = !function->has_variables};
 }
 
 ws_status ws_cuda_c_run_block(const ws_cuda_c_function *function, const ws_block *block,
