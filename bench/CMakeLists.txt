@@ -6,6 +6,7 @@ add_executable(warmstart_bench
     kernel_cache.c
     launch.c
     main.c
+    optimiser.c
     peers.c
     streams.c
     timing.c)
@@ -15,3 +16,4 @@ set_target_properties(warmstart_bench PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 warmstart_embed_text(warmstart_bench bench_scale_cu scale.cu)
 warmstart_embed_text(warmstart_bench bench_cupy_cache_py cupy_cache.py)
+warmstart_embed_text(warmstart_bench bench_optimiser_cu optimiser.cu)

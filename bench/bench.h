@@ -21,6 +21,7 @@ extern const bench_suite BENCH_CIRCUITS;
 extern const bench_suite BENCH_CIRCUIT_CACHE;
 extern const bench_suite BENCH_KERNEL_CACHE;
 extern const bench_suite BENCH_LAUNCH;
+extern const bench_suite BENCH_OPTIMISER;
 extern const bench_suite BENCH_STREAMS;
 
 /* A new temporary folder. Removing it frees its name too, and accepts NULL. */

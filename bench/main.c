@@ -8,7 +8,8 @@ static const char PROGRAM[] = "warmstart-bench";
 
 /* The first is the default. */
 static const bench_suite *const SUITES[] = {
-    &BENCH_CIRCUITS, &BENCH_CIRCUIT_CACHE, &BENCH_KERNEL_CACHE, &BENCH_LAUNCH, &BENCH_STREAMS,
+    &BENCH_CIRCUITS, &BENCH_CIRCUIT_CACHE, &BENCH_KERNEL_CACHE,
+    &BENCH_LAUNCH,   &BENCH_OPTIMISER,     &BENCH_STREAMS,
 };
 
 const cli_option BENCH_DEVICE = {"--device", "NAME", "such as cpu or cuda:1; default: the fastest",

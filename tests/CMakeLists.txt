@@ -26,6 +26,6 @@ function(warmstart_test name)
         ENVIRONMENT WARMSTART_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-foreach(folder base conformance streams cuda_c kernel formats circuit queries cli project)
+foreach(folder base conformance streams cuda_c kernel optimiser formats circuit queries cli project)
     add_subdirectory(${folder})
 endforeach()

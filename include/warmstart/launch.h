@@ -62,7 +62,12 @@ enum {
     WS_LAUNCH_COOPERATIVE = 1 << 0,
     /* The kernel may start before the kernel ahead of it has ended (CUDA's programmatic dependent
      * launch), and itself waits before it touches that one's data. Ignored where not supported. */
-    WS_LAUNCH_OVERLAP = 1 << 1
+    WS_LAUNCH_OVERLAP = 1 << 1,
+    /* The kernel does nothing but write its ranges, and thread i touches only element i of each
+     * range, so the optimiser may fuse it. An element has the type that the parameter points to,
+     * and i is blockIdx.x * blockDim.x + threadIdx.x. In a launch of more dimensions, a thread
+     * touches the same element in every such kernel of that shape. */
+    WS_LAUNCH_ELEMENTWISE = 1 << 2
 };
 
 typedef struct ws_launch {

@@ -6,6 +6,9 @@ target_sources(warmstart_objects PRIVATE
     executable.c
     graph.c
     inspect.c
+    optimise.c
     shape.c
     timing.c
     update.c)
+
+add_subdirectory(passes)

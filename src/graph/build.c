@@ -6,6 +6,9 @@ static ws_status add(ws_graph *graph, ws_after after, const ws_command *command,
 {
     size_t count = graph->dag->nodes.count;
     WS_TRY(ws_graph_check_movable(graph->dag, "changed"));
+    if (graph->optimisation)
+        return ws_fail(WS_INVALID,
+                       "an optimised graph takes no more nodes; add them to the original");
     if (after.count && !after.nodes)
         return ws_fail(WS_INVALID, "`after.nodes` is NULL, but `after.count` is %zu", after.count);
     for (size_t index = 0; index < after.count; index++)

@@ -123,9 +123,12 @@ static fit judge(ws_executable *executable, const ws_graph *graph)
 
     pthread_mutex_lock(&executable->lock);
     const ws_compiled_graph *compiled = &executable->compiled;
-    if (compiled->source == graph->dag && compiled->counters == graph->counters)
+    const ws_dag *dag = compiled->optimisation ? compiled->dag : compiled->source;
+    if (!compiled->optimisation != !graph->optimisation)
+        result = FIT_NONE;
+    else if (dag == graph->dag && compiled->counters == graph->counters)
         result = FIT_EXACT;
-    else if (!lent && !ws_shape_compare(compiled->source, graph->dag, &node))
+    else if (!lent && !ws_shape_compare(dag, graph->dag, &node))
         result = FIT_UPDATE;
     pthread_mutex_unlock(&executable->lock);
     return result;

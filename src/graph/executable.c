@@ -1,9 +1,23 @@
 /* Instantiating and replaying. */
 #include "graph/graph.h"
+#include "graph/passes/optimisation.h"
 #include "stream/capture.h"
+
+ws_compiled_graph ws_compiled_from(ws_optimisation *optimisation, ws_graph_counters *counters)
+{
+    return (ws_compiled_graph){.source = ws_object_retain(optimisation->source),
+                               .dag = ws_object_retain(optimisation->dag),
+                               .counters = ws_object_retain(counters),
+                               .optimisation = ws_object_retain(optimisation)};
+}
 
 ws_status ws_graph_compile(const ws_graph *graph, ws_compiled_graph *compiled)
 {
+    if (graph->optimisation) {
+        *compiled = ws_compiled_from(graph->optimisation, graph->counters);
+        return WS_OK;
+    }
+
     *compiled =
         (ws_compiled_graph){.source = ws_object_retain(graph->dag),
                             .places = ws_allocate(graph->dag->nodes.count, sizeof(uint32_t)),
@@ -17,6 +31,7 @@ void ws_compiled_graph_free(ws_compiled_graph *compiled)
     ws_object_release(compiled->source);
     ws_object_release(compiled->dag);
     ws_object_release(compiled->counters);
+    ws_object_release(compiled->optimisation);
     ws_free(compiled->places);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/revive.h"
 #include "base/sized.h"
+#include "graph/passes/optimisation.h"
 #include "stream/capture.h"
 
 static void destroy_graph(ws_object *object)
@@ -18,6 +19,7 @@ static void destroy_graph(ws_object *object)
     }
 
     ws_object_release(graph->dag);
+    ws_object_release(graph->optimisation);
     ws_object_release(graph->counters);
     ws_free(graph->cloned_from);
     ws_free(graph->name);
@@ -102,6 +104,18 @@ ws_status ws_graph_from_dag(ws_device *device, const ws_graph_options *options, 
     return hand_over(status, made, graph);
 }
 
+ws_status ws_graph_from_optimisation(ws_device *device, const ws_graph_options *options,
+                                     ws_optimisation *optimisation, ws_graph **graph)
+{
+    ws_graph *made = NULL;
+    ws_status status = new_graph(device, options, &made);
+    if (status == WS_OK) {
+        made->dag = ws_object_retain(optimisation->dag);
+        made->optimisation = ws_object_retain(optimisation);
+    }
+    return hand_over(status, made, graph);
+}
+
 ws_status ws_graph_create(ws_device *device, const ws_graph_options *options, ws_graph **graph)
 {
     WS_REQUIRE(graph);
@@ -140,6 +154,7 @@ ws_status ws_graph_clone(const ws_graph *source, const ws_graph_options *options
     ws_status status = new_graph(source->device, options, &made);
     if (status == WS_OK) {
         made->dag = ws_object_retain(source->dag);
+        made->optimisation = ws_object_retain(source->optimisation);
         made->cloned_from = ws_copy_string(ws_graph_name(source));
         status = made->cloned_from ? WS_OK : WS_NO_MEMORY;
     }

@@ -19,6 +19,8 @@ typedef struct ws_graph_counters {
     atomic_uint_fast64_t last_nanoseconds;
 } ws_graph_counters;
 
+typedef struct ws_optimisation ws_optimisation;
+
 struct ws_graph {
     ws_object object;
     ws_device *device;
@@ -28,6 +30,7 @@ struct ws_graph {
     atomic_bool findable; /* Its name is reserved while it is being made, and found only after. */
     char *cloned_from;
     ws_graph_counters *counters;
+    ws_optimisation *optimisation; /* What `dag` is the result of, or NULL. */
 };
 
 /* A graph as it was at one moment, and what runs for it. */
@@ -36,6 +39,7 @@ typedef struct ws_compiled_graph {
     ws_dag *dag;      /* Flat. It is `source` itself if there was nothing to change. */
     uint32_t *places; /* For each node of `source`, the one in `dag` that ends it. */
     ws_graph_counters *counters;
+    ws_optimisation *optimisation; /* If not NULL, it relates the two, and there are no places. */
 } ws_compiled_graph;
 
 struct ws_executable {
@@ -53,6 +57,10 @@ struct ws_executable {
 ws_status ws_graph_from_dag(ws_device *device, const ws_graph_options *options, ws_dag *dag,
                             ws_graph **graph);
 
+/* Likewise of what the optimiser made. */
+ws_status ws_graph_from_optimisation(ws_device *device, const ws_graph_options *options,
+                                     ws_optimisation *optimisation, ws_graph **graph);
+
 /* WS_UNSUPPORTED if the DAG is fixed. `action` completes "it cannot be ...". */
 ws_status ws_graph_check_movable(const ws_dag *dag, const char *action);
 
@@ -61,6 +69,7 @@ ws_status ws_graph_check_node(const ws_dag *dag, ws_node node);
 
 /* Free the result after a failure too. */
 ws_status ws_graph_compile(const ws_graph *graph, ws_compiled_graph *compiled);
+ws_compiled_graph ws_compiled_from(ws_optimisation *optimisation, ws_graph_counters *counters);
 void ws_compiled_graph_free(ws_compiled_graph *compiled);
 
 /* Adds one to `successes` or to the errors, and passes `status` on. */

@@ -2,6 +2,7 @@
  */
 #include "base/sized.h"
 #include "graph/graph.h"
+#include "graph/passes/optimisation.h"
 #include "graph/shape.h"
 #include "stream/prepare.h"
 
@@ -15,6 +16,9 @@ static ws_status refuse(const ws_update_report *report)
 /* The node of the source that a running node belongs to: the first to end at or after it. */
 static ws_node source_node(const ws_compiled_graph *compiled, uint32_t running)
 {
+    if (compiled->optimisation)
+        return ws_optimisation_origin(compiled->optimisation, running);
+
     for (ws_node node = 0; node < compiled->source->nodes.count; node++)
         if (compiled->places[node] >= running)
             return node;
@@ -40,19 +44,48 @@ static ws_status update_back_end(ws_executable *executable, const ws_dag *next,
     return refuse(report);
 }
 
-/* After success, `next` holds what was replaced. */
-static ws_status update_locked(ws_executable *executable, ws_compiled_graph *next,
-                               ws_update_report *report)
+/* Replaces `next`, which has the shape of the executable's source, by its optimised form. */
+static ws_status refit(const ws_compiled_graph *current, ws_compiled_graph *next,
+                       ws_update_report *report)
 {
-    report->refusal = ws_shape_compare(executable->compiled.source, next->source, &report->node);
-    if (report->refusal)
+    ws_optimisation *fitted;
+    ws_status status =
+        ws_optimisation_refit(current->optimisation, next->source, &report->node, &fitted);
+    if (status == WS_UNSUPPORTED) {
+        report->refusal = WS_REFUSAL_OPTIMISED;
         return refuse(report);
+    }
+    WS_TRY(status);
+
+    ws_compiled_graph plain = *next;
+    *next = ws_compiled_from(fitted, plain.counters);
+    ws_compiled_graph_free(&plain);
+    ws_object_release(fitted);
+    return WS_OK;
+}
+
+/* After success, `next` holds what was replaced. */
+static ws_status adopt(ws_executable *executable, ws_compiled_graph *next, ws_update_report *report)
+{
+    if (executable->compiled.optimisation && !next->optimisation)
+        WS_TRY(refit(&executable->compiled, next, report));
 
     WS_TRY(update_back_end(executable, next->dag, report));
     ws_compiled_graph replaced = executable->compiled;
     executable->compiled = *next;
     *next = replaced;
     return WS_OK;
+}
+
+/* An optimised graph brings its own decisions, so only what runs must match. */
+static ws_status update_locked(ws_executable *executable, ws_compiled_graph *next,
+                               ws_update_report *report)
+{
+    const ws_compiled_graph *current = &executable->compiled;
+    report->refusal = next->optimisation
+                          ? ws_shape_compare(current->dag, next->dag, &report->node)
+                          : ws_shape_compare(current->source, next->source, &report->node);
+    return report->refusal ? refuse(report) : adopt(executable, next, report);
 }
 
 static ws_status write_report(ws_update_report *report, const ws_update_report *ours)
@@ -113,6 +146,12 @@ static ws_status set_locked(ws_executable *executable, ws_node node, ws_command 
     if (report->refusal) {
         report->node = node;
         return refuse(report);
+    }
+
+    if (current->optimisation) {
+        spare->counters = ws_object_retain(current->counters);
+        WS_TRY(substitute(current->source, node, stored, &spare->source));
+        return adopt(executable, spare, report);
     }
 
     WS_TRY(substitute(current->dag, current->places[node], stored, &spare->dag));

@@ -72,7 +72,8 @@ static ws_status read_shape(ws_kernel *kernel, const ws_launch *given, ws_launch
 {
     if (given->grid.x == 0)
         return ws_fail(WS_INVALID, "the grid's x is 0");
-    if (given->flags & ~(uint32_t)(WS_LAUNCH_COOPERATIVE | WS_LAUNCH_OVERLAP))
+    if (given->flags &
+        ~(uint32_t)(WS_LAUNCH_COOPERATIVE | WS_LAUNCH_OVERLAP | WS_LAUNCH_ELEMENTWISE))
         return ws_fail(WS_INVALID, "0x%x has a bit that is not a launch flag", given->flags);
 
     launch->grid = without_zeros(given->grid);

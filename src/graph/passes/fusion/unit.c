@@ -1,0 +1,270 @@
+#include "graph/passes/fusion/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "graph/passes/fusion/options.h"
+#include "graph/passes/fusion/words.h"
+
+enum { MAX_FILES = 1024 };
+
+typedef struct scan {
+    ws_unit *unit;
+    ws_unit_file *file;
+    const char *copied; /* The text before this has been written or replaced. */
+} scan;
+
+static ws_status list_once(ws_unit *unit, ws_text *list, ws_name word)
+{
+    uint64_t key = ws_hash(word.start, word.length) + (list == &unit->macros);
+    if (!word.length || ws_map_get(&unit->listed, key) != WS_MAP_ABSENT)
+        return WS_OK;
+
+    WS_TRY(ws_map_add(&unit->listed, key, 0));
+    return ws_text_print(list, "%.*s%c", (int)word.length, word.start, '\0');
+}
+
+/* Gives the file at this location, and adds it if it is new. `text` is NULL for one on disk. */
+static ws_status find_file(ws_unit *unit, const char *location, const char *text,
+                           ws_unit_file **found)
+{
+    for (size_t index = WS_UNIT_ROOTS; index < unit->files.count; index++) {
+        *found = unit->files.items[index];
+        if ((*found)->is_on_disk == !text && strcmp((*found)->location, location) == 0)
+            return WS_OK;
+    }
+    if (unit->files.count == MAX_FILES)
+        return ws_fail(WS_UNSUPPORTED, "it has more than %d headers of its own", MAX_FILES);
+
+    WS_TRY(ws_array_reserve(&unit->files, 1));
+    ws_unit_file *file = *found = ws_allocate(1, sizeof *file);
+    if (!file)
+        return WS_NO_MEMORY;
+    snprintf(file->name, sizeof file->name, "__ws_unit%zu_%zu.cuh", unit->number,
+             unit->files.count);
+    unit->files.items[unit->files.count++] = file;
+
+    file->is_on_disk = !text;
+    file->location = ws_copy_string(location);
+    if (!file->location)
+        return WS_NO_MEMORY;
+    return text ? ws_text_append(&file->original, text, strlen(text))
+                : ws_file_read(location, &file->original);
+}
+
+/* Leaves `found` alone if the folder, the first `length` bytes of `folder`, has no such file. */
+static ws_status look_in(ws_unit *unit, const char *folder, size_t length, ws_name name,
+                         ws_unit_file **found)
+{
+    ws_text path = {0};
+    if (*name.start != '/' && length)
+        ws_text_print(&path, "%.*s/", (int)length, folder);
+    ws_status status = ws_text_append(&path, name.start, name.length);
+
+    struct stat facts;
+    if (status == WS_OK && ws_look_at(path.items, &facts) == WS_SEEN_FILE) {
+        char *real = realpath(path.items, NULL);
+        status = real ? find_file(unit, real, NULL, found)
+                      : ws_fail(WS_UNSUPPORTED, "cannot resolve %s", path.items);
+        free(real);
+    }
+    ws_text_free(&path);
+    return status;
+}
+
+static ws_status look_beside(ws_unit *unit, const char *path, ws_name name, ws_unit_file **found)
+{
+    const char *slash = strrchr(path, '/');
+    return look_in(unit, path, slash ? (size_t)(slash - path) + 1 : 0, name, found);
+}
+
+/* Gives NULL for a header that is none of the source's own. Where compilers differ in which of two
+ * headers they take, it takes neither. */
+static ws_status resolve(scan *state, ws_name name, bool is_quoted, ws_unit_file **found)
+{
+    ws_unit *unit = state->unit;
+    const ws_kernel_source *source = &unit->recipe->request.source;
+    ws_unit_file *in_memory = NULL;
+    ws_unit_file *nearby = NULL;
+    for (size_t index = 0; index < source->header_count; index++)
+        if (ws_name_is(name, source->headers[index].name))
+            WS_TRY(find_file(unit, source->headers[index].name, source->headers[index].text,
+                             &in_memory));
+    if (is_quoted && state->file->is_on_disk)
+        WS_TRY(look_beside(unit, state->file->location, name, &nearby));
+    if (in_memory && nearby)
+        return ws_fail(WS_UNSUPPORTED, "its header %s is both in memory and on disk",
+                       in_memory->location);
+
+    *found = in_memory ? in_memory : nearby;
+    if (!*found && is_quoted && source->path)
+        WS_TRY(look_beside(unit, source->path, name, found));
+    for (size_t index = 0; !*found && index < source->include_dir_count; index++)
+        WS_TRY(look_in(unit, source->include_dirs[index], strlen(source->include_dirs[index]), name,
+                       found));
+    return WS_OK;
+}
+
+/* Copies the text up to `start`, and passes over what lies between that and `end`. */
+static void cut(scan *state, const char *start, const char *end)
+{
+    ws_text_append(&state->file->text, state->copied, (size_t)(start - state->copied));
+    state->copied = end;
+}
+
+/* `*at` is just past the directive's name, and moves to the end of the header's. */
+static ws_status rewrite_include(scan *state, const char *directive, const char **at)
+{
+    const char *open = ws_skip_blanks(*at);
+    ws_name name = {open + (*open != '\0'), *open ? strcspn(open + 1, "\">\n") : 0};
+    if ((*open != '"' && *open != '<') || name.start[name.length] != (*open == '"' ? '"' : '>'))
+        return ws_fail(WS_UNSUPPORTED, "a macro names one of its headers");
+
+    ws_unit_file *own = NULL;
+    ws_text *text = &state->file->text;
+    WS_TRY(resolve(state, name, *open == '"', &own));
+    *at = name.start + name.length + 1;
+    cut(state, directive, *at);
+    if (own)
+        return ws_text_print(text, "#include \"%s\"", own->name);
+
+    ws_key_add(&state->unit->system_headers, name.start, name.length);
+    return ws_text_print(text, "}\n#include %.*s\nnamespace __ws_unit%zu {", (int)(*at - open),
+                         open, state->unit->number);
+}
+
+/* NVRTC cannot save a macro and restore it, so a unit may change only those of its own. */
+static ws_status mark_macro(scan *state, const char *directive, ws_name macro)
+{
+    int length = (int)macro.length;
+    cut(state, directive, directive);
+    ws_text_print(&state->file->text,
+                  "#if defined(%.*s) && !defined(__ws_set_%.*s)\n"
+                  "#error one changes the macro %.*s, which is not its own\n#endif\n"
+                  "#define __ws_set_%.*s\n",
+                  length, macro.start, length, macro.start, length, macro.start, length,
+                  macro.start);
+    return list_once(state->unit, &state->unit->macros, macro);
+}
+
+static ws_status read_directive(scan *state, const char **at)
+{
+    const char *directive = *at;
+    ws_name name = ws_name_at(ws_skip_blanks(directive + 1));
+    *at = name.start + name.length;
+    if (ws_name_is(name, "include"))
+        return rewrite_include(state, directive, at);
+    if (ws_name_is(name, "include_next") || ws_name_is(name, "import"))
+        return ws_fail(WS_UNSUPPORTED, "it uses #%.*s", (int)name.length, name.start);
+    if (ws_name_is(name, "define") || ws_name_is(name, "undef"))
+        return mark_macro(state, directive, ws_name_at(ws_skip_blanks(*at)));
+    return WS_OK;
+}
+
+static ws_status read_word(scan *state, ws_name word)
+{
+    static const char linkage[] = "\"C\"";
+    const char *next = word.start + word.length;
+    next += strspn(next, " \t\r\n");
+    if (ws_name_is(word, "extern") && strncmp(next, linkage, strlen(linkage)) == 0) {
+        cut(state, next, next + strlen(linkage));
+        return ws_text_print(&state->file->text, "\"C++\"");
+    }
+
+    if (ws_name_stand_in(word)) {
+        cut(state, word.start, word.start + word.length);
+        return ws_text_print(&state->file->text, "%s", ws_name_stand_in(word));
+    }
+    if (ws_name_is(word, "__has_include") || ws_name_is(word, "__COUNTER__") ||
+        ws_name_is(word, "__LINE__"))
+        return ws_fail(WS_UNSUPPORTED, "it uses %.*s", (int)word.length, word.start);
+    state->unit->needs_real_addresses |= ws_name_needs_real_address(word);
+    return ws_name_is_builtin(word) ? list_once(state->unit, &state->unit->builtins, word) : WS_OK;
+}
+
+/* The first line keeps two copies of a header apart for a compiler that goes by content. */
+static ws_status rewrite_file(ws_unit *unit, ws_unit_file *file)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *at = file->original.items ? file->original.items : "";
+    if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
+        at += strlen(byte_order_mark);
+    scan state = {unit, file, at};
+    ws_text_print(&file->text, "/* %s */\n", file->name);
+
+    for (bool starts_line = true; *(at = ws_skip_blanks(at));) {
+        ws_name word = ws_name_at(at);
+        bool is_directive = starts_line && *at == '#';
+        starts_line = *at == '\n';
+        if (is_directive) {
+            WS_TRY(read_directive(&state, &at));
+            continue;
+        }
+
+        if (word.length)
+            WS_TRY(read_word(&state, word));
+        at = ws_skip_token(at);
+    }
+    cut(&state, at, at);
+    return ws_text_print(&file->text, "\n\n");
+}
+
+static ws_status add_source(ws_unit *unit, const ws_kernel_source *source)
+{
+    ws_unit_file *defines, *code;
+    WS_TRY(find_file(unit, "", "", &defines));
+    const char *define;
+    for (size_t at = 0; (define = ws_next_setting(source, WS_SETTING_OWN_DEFINE, &at));) {
+        size_t length = strcspn(define, "=");
+        ws_text_print(&defines->original, "#define %.*s %s\n", (int)length, define,
+                      define[length] ? define + length + 1 : "1");
+    }
+    WS_TRY(defines->original.status);
+    return find_file(unit, "", source->code, &code);
+}
+
+ws_status ws_unit_create(const ws_recipe *recipe, size_t number, ws_unit *unit)
+{
+    *unit = (ws_unit){.recipe = recipe, .number = number};
+    WS_TRY(add_source(unit, &recipe->request.source));
+    for (size_t index = 0; index < unit->files.count; index++)
+        WS_TRY(rewrite_file(unit, unit->files.items[index]));
+
+    /* This comes last, so that it covers the files as they were read. */
+    ws_reason reason = {0};
+    if (!ws_dependencies_hold(recipe->dependencies, recipe->dependencies_size, &reason))
+        return ws_fail(WS_UNSUPPORTED, "since it was loaded, %s", reason.text);
+    return WS_OK;
+}
+
+void ws_unit_free(ws_unit *unit)
+{
+    for (size_t index = 0; index < unit->files.count; index++) {
+        ws_unit_file *file = unit->files.items[index];
+        ws_free(file->location);
+        ws_text_free(&file->original);
+        ws_text_free(&file->text);
+        ws_free(file);
+    }
+    ws_array_free(&unit->files);
+    ws_text_free(&unit->macros);
+    ws_text_free(&unit->builtins);
+    ws_map_free(&unit->listed);
+}
+
+bool ws_unit_serves(const ws_unit *unit, const ws_recipe *recipe)
+{
+    const ws_recipe *own = unit->recipe;
+    const char *path = own->request.source.path;
+    const char *other = recipe->request.source.path;
+    for (size_t index = WS_PART_CODE; index < WS_PART_COUNT; index++)
+        if (!ws_key_equal(own->request.parts[index], recipe->request.parts[index]))
+            return false;
+
+    return (path && other ? strcmp(path, other) == 0 : path == other) &&
+           own->dependencies_size == recipe->dependencies_size &&
+           memcmp(own->dependencies, recipe->dependencies, own->dependencies_size) == 0;
+}

@@ -1,0 +1,134 @@
+#include "graph/passes/fusion/words.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+ws_name ws_name_at(const char *text)
+{
+    return (ws_name){text, isdigit((unsigned char)*text) ? 0 : strspn(text, LETTERS)};
+}
+
+static bool starts_with(ws_name word, const char *start)
+{
+    return word.length >= strlen(start) && memcmp(word.start, start, strlen(start)) == 0;
+}
+
+bool ws_name_is(ws_name word, const char *spelling)
+{
+    return word.length == strlen(spelling) && starts_with(word, spelling);
+}
+
+/* The length of the backslash and line ending that are here, or 0. */
+static size_t continuation(const char *text)
+{
+    if (*text != '\\')
+        return 0;
+    size_t length = 1 + (text[1] == '\r');
+    return text[length] == '\n' ? length + 1 : 0;
+}
+
+const char *ws_skip_blanks(const char *text)
+{
+    for (;;) {
+        text += strspn(text, " \t\r\f\v");
+        if (continuation(text)) {
+            text += continuation(text);
+        } else if (text[0] == '/' && text[1] == '*') {
+            const char *close = strstr(text + 2, "*/");
+            text = close ? close + 2 : text + strlen(text);
+        } else if (text[0] == '/' && text[1] == '/') {
+            while (*text && *text != '\n')
+                text += WS_MAX(continuation(text), 1);
+        } else {
+            return text;
+        }
+    }
+}
+
+/* A quote that is never closed, as in the text of an #error, ends with its line. */
+static const char *skip_literal(const char *text)
+{
+    char quote = *text++;
+    while (*text && *text != quote && *text != '\n')
+        text += continuation(text) ? continuation(text) : *text == '\\' && text[1] ? 2 : 1;
+    return text + (*text == quote);
+}
+
+/* `text` is at the quote of R"tag(...)tag". */
+static const char *skip_raw_literal(const char *text)
+{
+    const char *tag = text + 1;
+    size_t length = strcspn(tag, "(\n");
+    for (text = tag + length; (text = strchr(text, ')')); text++)
+        if (strncmp(text + 1, tag, length) == 0 && text[1 + length] == '"')
+            return text + length + 2;
+    return tag + strlen(tag);
+}
+
+const char *ws_skip_token(const char *text)
+{
+    if (*text == '"' || *text == '\'')
+        return skip_literal(text);
+    if (isdigit((unsigned char)*text))
+        return text + strspn(text, LETTERS ".'");
+
+    ws_name word = ws_name_at(text);
+    if (ws_name_is(word, "R") && text[1] == '"')
+        return skip_raw_literal(text + 1);
+    return text + WS_MAX(word.length, 1);
+}
+
+static bool is_among(ws_name word, const char *list)
+{
+    for (; *list; list += strcspn(list, " ") + 1)
+        if (strcspn(list, " ") == word.length && memcmp(list, word.start, word.length) == 0)
+            return true;
+    return false;
+}
+
+const char *ws_name_stand_in(ws_name word)
+{
+    static const char *const pairs[][2] = {{"__global__", "__WS_STAGE"},
+                                           {"__launch_bounds__", "__WS_IGNORE"},
+                                           {"__maxnreg__", "__WS_IGNORE"},
+                                           {"__grid_constant__", "__WS_NOTHING"},
+                                           {"__ldg", "__WS_LOAD"}};
+    for (size_t index = 0; index < WS_COUNT_OF(pairs); index++)
+        if (ws_name_is(word, pairs[index][0]))
+            return pairs[index][1];
+    return NULL;
+}
+
+bool ws_name_is_builtin(ws_name word)
+{
+    static const char plain[] = "abs min max isnan isinf isfinite signbit make_float2 make_float3 "
+                                "make_float4 make_int2 make_int3 make_int4 make_uint2 make_uint3 "
+                                "make_uint4 make_double2 make_uchar4 ";
+    /* Each also has a form that ends in f. */
+    static const char maths[] =
+        "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc exp "
+        "exp10 "
+        "exp2 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ldexp lgamma log log10 log1p "
+        "log2 "
+        "logb lrint lround modf nearbyint nextafter normcdf pow rcbrt remainder rhypot rint round "
+        "rsqrt scalbn sin sincos sinh sinpi sqrt tan tanh tgamma trunc ";
+    return is_among(word, plain) || is_among(word, maths) ||
+           (word.start[word.length - 1] == 'f' &&
+            is_among((ws_name){word.start, word.length - 1}, maths));
+}
+
+bool ws_name_needs_real_address(ws_name word)
+{
+    static const char *const starts[] = {
+        "atomic", "__nv_atomic", "__asm",      "__ldc",     "__ldlu",      "__stc",
+        "__stw",  "__cvta",      "__isGlobal", "__sync",    "__shfl",      "__ballot",
+        "__any_", "__all_",      "__match_",   "__reduce_", "__activemask"};
+    for (size_t index = 0; index < WS_COUNT_OF(starts); index++)
+        if (starts_with(word, starts[index]))
+            return true;
+    return is_among(word, "asm volatile cub cuda thrust cooperative_groups ");
+}
