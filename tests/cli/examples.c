@@ -36,10 +36,32 @@ static void demo_meets_all_three_tiers_on_every_run(void **state)
     }
 }
 
+/* The example compares its three pictures, and fails if they differ. */
+static void image_pipeline_is_optimised_and_writes_both_graphs(void **state)
+{
+    char program[TEST_PATH_BYTES], before[TEST_PATH_BYTES], after[TEST_PATH_BYTES];
+    test_process process = {0};
+    test_build_path(program, "examples/image_pipeline");
+    test_scratch_path(before, "before.dot");
+    test_scratch_path(after, "after.dot");
+    test_run(&process, (const char *[]){program, *state, before, after, NULL});
+    assert_that(process.status == 0 &&
+                    strstr(process.out, "25 nodes, 25 deep, became 12 nodes, 4 deep"),
+                "it exited with %d:\n%s%s", process.status, process.out, process.err);
+
+    char *plain = test_file_content(before, NULL);
+    char *optimised = test_file_content(after, NULL);
+    assert_true(strstr(plain, "balance") && !strstr(plain, "fused_"));
+    assert_non_null(strstr(optimised, "fused_sharpen_tone_map_encode"));
+    free(plain);
+    free(optimised);
+}
+
 static int test_on_device(const char *name)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(demo_meets_all_three_tiers_on_every_run, (void *)name),
+        cmocka_unit_test_prestate(image_pipeline_is_optimised_and_writes_both_graphs, (void *)name),
     };
     return cmocka_run_group_tests_name("demo", tests, NULL, NULL);
 }

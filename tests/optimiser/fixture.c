@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_BUFFERS = 16 };
+enum { MAX_BUFFERS = 16, MAX_DEFINES = 4 };
+
+bool fuses_as_on_a_gpu = true;
 
 ws_launch *with_flags(ws_launch *launch, uint32_t flags)
 {
@@ -14,6 +16,12 @@ ws_launch *with_flags(ws_launch *launch, uint32_t flags)
 static ws_kernel *load(ws_kernel_source source)
 {
     ws_kernel *kernel;
+    const char *defines[MAX_DEFINES + 1] = {"__WS_AS_ON_A_GPU"};
+    assert_true(source.define_count <= MAX_DEFINES);
+    for (size_t index = 0; index < source.define_count; index++)
+        defines[index + 1] = source.defines[index];
+    source.defines = defines + !fuses_as_on_a_gpu;
+    source.define_count += fuses_as_on_a_gpu;
     source.struct_size = sizeof source;
     assert_ok(ws_kernel_load(suite.device, &source, NULL, &kernel));
     return kernel;

@@ -17,6 +17,9 @@ enum { BLOCK = 64, BLOCKS = 16, ITEMS = 1000, BYTES = ITEMS * 4 };
 #define ELEMENTWISE(...) with_flags(OVER_ITEMS(__VA_ARGS__), WS_LAUNCH_ELEMENTWISE)
 ws_launch *with_flags(ws_launch *launch, uint32_t flags);
 
+/* Whether kernels loaded from now on, once fused, make the CPU take the paths that a GPU takes. */
+extern bool fuses_as_on_a_gpu;
+
 /* A kernel of this folder's kernels.cu, and one of any source. Tests may ask for them repeatedly.
  */
 ws_kernel *kernel_named(const char *entry);

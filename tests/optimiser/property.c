@@ -328,6 +328,13 @@ TEST(random_graphs_keep_their_bytes_and_their_order_through_passes_and_updates)
 TEST(random_graphs_keep_their_bytes_and_their_order_when_fused)
 {
     assert_true(check_graphs(5, 18, true).changes[WS_PASS_FUSE] > 0);
+    if (suite.info.backend != WS_BACKEND_CPU)
+        return;
+
+    fuses_as_on_a_gpu = false;
+    tally total = check_graphs(2, 18, true);
+    fuses_as_on_a_gpu = true;
+    assert_true(total.changes[WS_PASS_FUSE] > 0);
 }
 
 int run_property_tests(void)

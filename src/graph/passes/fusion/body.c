@@ -1,6 +1,7 @@
 /* The fused kernel has two paths. On the first, each written range is loaded once, handed from
  * stage to stage in registers and stored once. On the second, for launches and threads that the
- * first does not suit, the stages meet in memory.
+ * first does not suit, the stages meet in memory. The CPU has a third, which runs a block through
+ * one stage at a time.
  *
  * Each stage must be compiled to the arithmetic that it has alone. So it runs under a condition
  * that the compiler cannot decide, and shares no expression with another; and a value or an address
@@ -138,6 +139,19 @@ static void write_path_in_memory(const ws_fusion_layout *layout, ws_text *code)
     }
 }
 
+/* With __WS_AS_ON_A_GPU defined, the CPU takes a GPU's paths, to test them. */
+static void write_path_by_blocks(const ws_fusion_layout *layout, ws_text *code)
+{
+    ws_text_print(code, "#if defined(__WARMSTART_CPU__) && !defined(__WS_AS_ON_A_GPU)\n"
+                        "    if (threadIdx.x == 0)\n        __ws::run_stages(");
+    for (size_t stage = 0; stage < layout->stage_count; stage++) {
+        ws_text_print(code, "%s[=] { ", stage ? "            , " : "");
+        write_call(layout, stage, false, code);
+        ws_text_print(code, "            }\n");
+    }
+    ws_text_print(code, "        );\n    return;\n#endif\n");
+}
+
 void ws_fusion_write_body(const ws_fusion_layout *layout, const char *entry, bool in_registers,
                           ws_text *code)
 {
@@ -145,8 +159,10 @@ void ws_fusion_write_body(const ws_fusion_layout *layout, const char *entry, boo
     write_parameters(layout, code);
     ws_text_print(code, ")\n{\n");
     write_types(layout, code);
-    if (in_registers)
+    if (in_registers) {
+        write_path_by_blocks(layout, code);
         write_path_in_registers(layout, code);
+    }
     write_path_in_memory(layout, code);
     ws_text_print(code, "}\n");
 }

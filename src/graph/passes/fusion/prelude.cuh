@@ -98,6 +98,31 @@ template <class T> struct cell {
     }
 };
 
+#ifdef __WARMSTART_CPU__
+/* The CPU runs a block's threads as a loop, which it vectorises only if the body is simple. So
+ * there the first thread runs that loop for each stage in turn, while the block's elements are in
+ * cache. */
+template <class Stage> __attribute__((noinline)) void for_each_thread(Stage stage)
+{
+    /* Told that a global index cannot wrap, the compiler can vectorise. */
+    constexpr unsigned most_threads = 1024, safe_blocks = 1 << 20;
+    const unsigned threads = blockDim.x;
+    if (threads <= most_threads && blockIdx.x < safe_blocks) {
+        for (unsigned x = 0; x < threads; x++)
+            threadIdx.x = x, stage();
+    } else {
+        for (unsigned x = 0; x < threads; x++)
+            threadIdx.x = x, stage();
+    }
+    threadIdx.x = 0;
+}
+
+template <class... Stage> inline void run_stages(Stage... stage)
+{
+    (for_each_thread(stage), ...);
+}
+#endif
+
 } // namespace __ws
 
 #define __WS_TYPE(stage, index) __ws::parameter<index, __ws_signature##stage>::type
