@@ -42,15 +42,15 @@ static cli_result add_circuit(mixture *work, int number)
     CLI_CHECK(status);
 
     ws_cached handle = 0;
-    bool must_store;
+    ws_claim outcome;
     ws_plan_options options = {.struct_size = sizeof options, .max_rows = ROWS_EACH};
     status =
         ws_plan_create(ws_stream_device(work->stream), circuit, &options, &work->plans[number]);
     if (status == WS_OK)
         status = ws_circuit_cache_claim(work->cache, work->stream, ws_circuit_key(circuit), &handle,
-                                        &must_store);
+                                        &outcome);
     if (status == WS_OK)
-        status = ws_circuit_cache_store(work->cache, work->stream, handle, circuit, NULL);
+        status = ws_circuit_cache_store(work->cache, work->stream, handle, circuit);
     for (int row = 0; row < ROWS_EACH; row++)
         work->handles[number * ROWS_EACH + row] = handle;
     ws_circuit_release(circuit);
@@ -164,15 +164,15 @@ static cli_result start_up(ws_circuit_cache *cache, ws_stream *stream, const cha
 {
     uint64_t key;
     ws_cached handle;
-    bool must_store;
+    ws_claim outcome;
     CLI_CHECK(ws_circuit_file_key(path, NULL, &key));
-    CLI_CHECK(ws_circuit_cache_claim(cache, stream, key, &handle, &must_store));
-    if (must_store != cold)
+    CLI_CHECK(ws_circuit_cache_claim(cache, stream, key, &handle, &outcome));
+    if (outcome != (cold ? WS_CLAIM_EMPTY : WS_CLAIM_RESTORED))
         return cli_fail("the store %s the circuit", cold ? "already had" : "did not keep");
-    if (must_store) {
+    if (outcome == WS_CLAIM_EMPTY) {
         ws_circuit *circuit;
         CLI_CHECK(ws_circuit_load(path, NULL, &circuit));
-        ws_status status = ws_circuit_cache_store(cache, stream, handle, circuit, NULL);
+        ws_status status = ws_circuit_cache_store(cache, stream, handle, circuit);
         ws_circuit_release(circuit);
         CLI_CHECK(status);
     }
@@ -188,8 +188,11 @@ static cli_result start_up(ws_circuit_cache *cache, ws_stream *stream, const cha
 static cli_result time_starts(ws_stream *stream, ws_store *store, const char *path,
                               double seconds[2])
 {
-    ws_circuit_cache_options options = {
-        .struct_size = sizeof options, .slots = 1, .max_variables = 1 << 16, .store = store};
+    ws_circuit_cache_options options = {.struct_size = sizeof options,
+                                        .slots = 1,
+                                        .max_variables = 1 << 16,
+                                        .store = store,
+                                        .name = "bench"};
     double samples[2][STARTS], log_z[2];
     for (int at = 0; at < 2 * STARTS; at++) {
         ws_circuit_cache *cache;

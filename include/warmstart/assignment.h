@@ -17,7 +17,7 @@ extern "C" {
  * seed, the row's number, and its own index in the row. */
 typedef struct ws_sampling {
     size_t struct_size;
-    uint32_t samples; /* Per row; the default is 1. */
+    uint32_t samples; /* Per row, and at least 1. A NULL ws_sampling draws one, with seed 0. */
     uint64_t seed;
     uint64_t first_row; /* The number of the batch's first row, for a batch that is part of more. */
 } ws_sampling;

@@ -1,8 +1,10 @@
 /* The circuit cache: many circuits resident on a device, for models whose examples each have one.
  *
- *     ws_circuit_cache_claim(cache, stream, key, &handle, &must_store);
- *     if (must_store)
- *         ws_circuit_cache_store(cache, stream, handle, load_my_circuit(), NULL);
+ *     ws_circuit_cache_claim(cache, stream, key, &handle, &outcome);
+ *     if (outcome == WS_CLAIM_EMPTY)
+ *         ws_circuit_cache_store(cache, stream, handle, my_circuit);
+ *     if (outcome != WS_CLAIM_HIT)
+ *         set the slot's weights or mask, if the program uses those;
  *     ...
  *     ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation);
  *
@@ -33,12 +35,19 @@ static inline uint32_t ws_cached_slot(ws_cached handle)
     return (uint32_t)handle;
 }
 
+typedef enum ws_smoothing {
+    WS_SMOOTHING_USUAL = 0, /* On for a circuit, and off for XGCF. */
+    WS_SMOOTHING_ON = 1,
+    WS_SMOOTHING_OFF = 2 /* Evaluate the circuit as written. */
+} ws_smoothing;
+
 typedef struct ws_circuit_cache_options {
     size_t struct_size;
     uint32_t slots;         /* The default is 64. */
     size_t max_bytes;       /* Of all lowered circuits together; the default is 256 MiB. */
     size_t workspace_bytes; /* For the values of the rows in flight; the default is 64 MiB. */
     ws_type type;
+    ws_smoothing smoothing;
 
     /* A circuit past any of these is refused. The first two size the tables. */
     uint32_t max_variables; /* The default is 1024. */
@@ -47,9 +56,8 @@ typedef struct ws_circuit_cache_options {
     uint32_t max_edges;
     uint32_t max_levels;
 
-    /* With a store, stored circuits are kept there too, and a claim in any process finds them. So
-     * under one `name`, a key must always mean the same circuit, stored in the same way. Those of
-     * ws_circuit_key and ws_circuit_file_key need no name. */
+    /* With a store, stored circuits are kept there too, and a claim in any process finds them. A
+     * store needs a `name`, under which a key must always mean the same circuit. */
     ws_store *store;
     const char *name;
 } ws_circuit_cache_options;
@@ -65,36 +73,30 @@ WS_API ws_device *ws_circuit_cache_device(const ws_circuit_cache *cache);
 /* Finds a resident circuit and marks it as used. WS_NOT_FOUND claims nothing. */
 WS_API ws_status ws_circuit_cache_lookup(ws_circuit_cache *cache, uint64_t key, ws_cached *handle);
 
-/* Finds the key, or else gives it the slot that was used least recently. `must_store` is set until
- * a store for the key has succeeded.
+typedef enum ws_claim {
+    WS_CLAIM_HIT = 1, /* The slot is as it was left. */
+    WS_CLAIM_RESTORED =
+        2,             /* The circuit came from the store; its rows are zero and it has no mask. */
+    WS_CLAIM_EMPTY = 3 /* The circuit must be stored. So it stays until a store succeeds. */
+} ws_claim;
+
+/* Finds the key, or else gives it the slot that was used least recently.
  *
  * Eviction spares slots that are pinned, or that queued work or a graph was given by handle. If
- * that leaves none, this waits for the stream, and then gives WS_OVER_LIMIT. */
+ * that leaves none, or only those used since the last evaluation, this first waits for the stream.
+ * WS_OVER_LIMIT if there is still none. */
 WS_API ws_status ws_circuit_cache_claim(ws_circuit_cache *cache, ws_stream *stream, uint64_t key,
-                                        ws_cached *handle, bool *must_store);
-
-typedef enum ws_smoothing {
-    WS_SMOOTHING_USUAL = 0, /* On for a circuit, and off for XGCF. */
-    WS_SMOOTHING_ON = 1,
-    WS_SMOOTHING_OFF = 2 /* Evaluate the circuit as written. */
-} ws_smoothing;
-
-typedef struct ws_cached_options {
-    size_t struct_size;
-    ws_smoothing smoothing;
-    uint32_t variables; /* For XGCF; the default is the largest one mentioned. */
-} ws_cached_options;
+                                        ws_cached *handle, ws_claim *outcome);
 
 /* Lowers the circuit into the slot, evicting others to fit `max_bytes`, and zeroes the slot's rows
  * of the tables. It replaces what the slot held, unless a graph uses that. */
 WS_API ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream,
-                                        ws_cached handle, ws_circuit *circuit,
-                                        const ws_cached_options *options);
+                                        ws_cached handle, ws_circuit *circuit);
 
 /* The same from XGCF arrays, which it reads once the stream has finished. */
 WS_API ws_status ws_circuit_cache_store_xgcf(ws_circuit_cache *cache, ws_stream *stream,
                                              ws_cached handle, const ws_xgcf *xgcf,
-                                             const ws_cached_options *options);
+                                             const ws_circuit_options *options);
 
 /* WS_OK if the handle has a circuit, WS_NOT_READY if it waits for a store, or WS_STALE. */
 WS_API ws_status ws_circuit_cache_check(ws_circuit_cache *cache, ws_cached handle);

@@ -1,8 +1,9 @@
 /* Cardinality constraints as gates, so that common losses need no knowledge compiler.
  *
  * Each counts the true ones among `count` literals, whose variables must differ. The result is
- * deterministic and decomposable, and of logarithmic depth. It has about count * k edges, or
- * count * (count - k) if that is less. Failures are as for any gate (see circuit.h).
+ * deterministic and decomposable, and its depth is at most about log2(count) * log2(k). It has
+ * about count * k edges, or count * (count - k) if that is less. Failures are as for any gate (see
+ * circuit.h).
  */
 #ifndef WARMSTART_CONSTRAINTS_H
 #define WARMSTART_CONSTRAINTS_H

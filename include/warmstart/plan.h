@@ -119,7 +119,8 @@ typedef struct ws_evaluation {
     /* Optional. One column of int32_t: the row's root, from 0. The next three tables then have one
      * column, where they otherwise have one per root. A row that names no root is undefined. */
     ws_table root;
-    ws_table upstream;    /* Optional. What to scale each root's gradients by; the default is 1. */
+    ws_table upstream;    /* Optional. Scales each root's gradients, which are NaN unless its sum is
+                             finite. */
     ws_table log_z;       /* Optional. */
     ws_table status;      /* Optional. Of ws_row_status, as int32_t. */
     ws_table grad_true;   /* Optional. A column per variable, summed over the roots. */
@@ -130,7 +131,8 @@ typedef struct ws_evaluation {
 /* Queues an evaluation: no allocation on the device, no transfer, no synchronisation. Every call
  * may name other buffers. Under any capture it emits nodes.
  *
- * A plan serves one stream at a time: before moving to another, make that wait for the first.
+ * A plan serves one stream at a time, whoever brings the workspace: before moving to another, make
+ * that wait for the first.
  * WS_INVALID if a table is missing or too small, or if there are more rows than `max_rows`. */
 WS_API ws_status ws_plan_evaluate(ws_plan *plan, ws_stream *stream,
                                   const ws_evaluation *evaluation);
@@ -151,8 +153,9 @@ typedef struct ws_host_evaluation {
     void *grad_false;
 } ws_host_evaluation;
 
-/* Uploads, evaluates, downloads and waits, for any number of rows. WS_UNDEFINED names the first row
- * whose results are NaN; every row is still written. */
+/* Uploads, evaluates, downloads and waits, for any number of rows. It uses a stream of its own,
+ * so first synchronise any that has this plan's work. WS_UNDEFINED names the first row whose status
+ * is WS_ROW_UNDEFINED; every row is still written. */
 WS_API ws_status ws_plan_evaluate_host(ws_plan *plan, const ws_host_evaluation *evaluation);
 
 #ifdef __cplusplus

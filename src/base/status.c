@@ -44,7 +44,7 @@ void ws_set_error_list(const char *format, va_list arguments)
     memcpy(short_message, start, sizeof start);
     if (long_message_ready && pthread_setspecific(long_message, whole) != 0)
         free(whole);
-    free(previous);
+    free(previous); /* NOLINT(clang-analyzer-unix.Malloc): the thread's key holds `whole`. */
 }
 
 void ws_set_error(const char *format, ...)
@@ -82,7 +82,8 @@ const char *ws_status_name(ws_status status)
         NAME(WS_NOT_FOUND),    NAME(WS_UNSUPPORTED), NAME(WS_UNAVAILABLE),
         NAME(WS_IO_ERROR),     NAME(WS_BAD_INPUT),   NAME(WS_COMPILE_ERROR),
         NAME(WS_DEVICE_ERROR), NAME(WS_NOT_READY),   NAME(WS_TIMED_OUT),
-        NAME(WS_CANCELLED),    NAME(WS_OVER_LIMIT),  NAME(WS_UNDEFINED), NAME(WS_STALE),
+        NAME(WS_CANCELLED),    NAME(WS_OVER_LIMIT),  NAME(WS_UNDEFINED),
+        NAME(WS_STALE),
     };
 #undef NAME
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";

@@ -87,6 +87,9 @@ static ws_status start_request(const ws_plan *plan, const ws_sampling *sampling,
 {
     ws_sampling given;
     WS_TRY(ws_sized_read(&given, sampling));
+    if (sampling && !given.samples)
+        return ws_fail(WS_INVALID, "`samples` is 0");
+
     request->rows = rows;
     request->maximise = !sampling;
     request->samples = WS_MAX(given.samples, 1);
@@ -140,7 +143,7 @@ static ws_status assign_host(ws_plan *plan, const ws_sampling *sampling,
     return ws_plan_submit_host(plan, request, arrays);
 }
 
-static const ws_sampling ONE_SAMPLE = {.struct_size = sizeof ONE_SAMPLE};
+static const ws_sampling ONE_SAMPLE = {.struct_size = sizeof ONE_SAMPLE, .samples = 1};
 
 ws_status ws_plan_most_probable(ws_plan *plan, ws_stream *stream, const ws_assignment *assignment)
 {

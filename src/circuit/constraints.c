@@ -1,6 +1,7 @@
 /* Counting by halves: a group of literals has a gate for each count, and joining two groups
  * convolves their gates. */
 #include <stdlib.h>
+#include <string.h>
 #include <warmstart/constraints.h>
 
 #include "base/map.h"
@@ -34,19 +35,30 @@ static ws_gate either(counter *state, ws_gate first, ws_gate second)
     return ws_builder_or(state->builder, both, 2);
 }
 
-/* The gate for a total of exactly `total`, or with `or_more`, of at least that. */
-static ws_status add_total(counter *state, group left, group right, size_t total, bool or_more)
+/* Appends a group whose gate j says "at least j", by doubling the range that each gate covers. */
+static ws_status accumulate(counter *state, group exact, group *at_least)
+{
+    WS_TRY(ws_array_reserve(&state->gates, exact.gate_count));
+    *at_least = (group){state->gates.count, exact.gate_count};
+    uint32_t *gates = state->gates.items + at_least->first_gate;
+    memcpy(gates, state->gates.items + exact.first_gate, exact.gate_count * sizeof *gates);
+    state->gates.count += exact.gate_count;
+
+    for (size_t range = 1; range < exact.gate_count; range *= 2)
+        for (size_t at = 0; at + range < exact.gate_count; at++)
+            gates[at] = either(state, gates[at], gates[at + range]);
+    return WS_OK;
+}
+
+static ws_status add_total(counter *state, group left, group right, size_t total)
 {
     const uint32_t *lefts = state->gates.items + left.first_gate;
     const uint32_t *rights = state->gates.items + right.first_gate;
-    ws_gate rest = ws_builder_constant(state->builder, false);
     state->terms.count = 0;
 
     size_t first = total < right.gate_count ? 0 : total - right.gate_count + 1;
-    for (size_t count = first; count <= total && count < left.gate_count; count++) {
-        rest = or_more ? either(state, rest, rights[total - count]) : rights[total - count];
-        WS_TRY(add_term(state, lefts[count], rest));
-    }
+    for (size_t count = first; count <= total && count < left.gate_count; count++)
+        WS_TRY(add_term(state, lefts[count], rights[total - count]));
     return ws_array_push(&state->gates,
                          ws_builder_or(state->builder, state->terms.items, state->terms.count));
 }
@@ -54,9 +66,14 @@ static ws_status add_total(counter *state, group left, group right, size_t total
 static ws_status join(counter *state, group left, group right, group *joined)
 {
     size_t most = left.gate_count + right.gate_count - 2;
-    *joined = (group){state->gates.count, WS_MIN(most + 1, state->cap + state->accepts_cap)};
-    for (size_t total = 0; total < joined->gate_count; total++)
-        WS_TRY(add_total(state, left, right, total, total == state->cap));
+    size_t gate_count = WS_MIN(most + 1, state->cap + state->accepts_cap);
+    group at_least = right;
+    if (gate_count > state->cap)
+        WS_TRY(accumulate(state, right, &at_least));
+
+    *joined = (group){state->gates.count, gate_count};
+    for (size_t total = 0; total < gate_count; total++)
+        WS_TRY(add_total(state, left, total == state->cap ? at_least : right, total));
     return WS_OK;
 }
 

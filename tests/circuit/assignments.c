@@ -215,7 +215,7 @@ static void a_sample_depends_only_on_its_seed_row_and_index(void **state)
         assert_int_equal(held, 20);
     }
 
-    draw(&ENGINES[0], circuit, 1, (ws_sampling){.seed = 10}, few[0][0]);
+    draw(&ENGINES[0], circuit, 1, (ws_sampling){.samples = 1, .seed = 10}, few[0][0]);
     assert_memory_not_equal(few[0][0], many[0], VARIABLES);
     ws_circuit_release(circuit);
 }

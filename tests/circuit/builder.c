@@ -158,6 +158,17 @@ static void constraints_accept_each_right_assignment_once(void **state)
             check_constraints(*state, count, k);
 }
 
+static void long_constraints_are_shallow(void **state)
+{
+    int32_t literals[2000];
+    for (int32_t at = 0; at < 2000; at++)
+        literals[at] = at + 1;
+
+    ws_circuit_info info = {.struct_size = sizeof info};
+    assert_ok(finish(*state, ws_builder_at_least(*state, 400, literals, 2000), 0, &info));
+    assert_in_range(info.depth, 1, 11 * 9);
+}
+
 #define with_builder(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -170,6 +181,7 @@ int main(void)
         with_builder(a_literal_past_the_limit_is_refused),
         with_builder(a_constraint_refuses_a_repeated_variable),
         with_builder(constraints_accept_each_right_assignment_once),
+        with_builder(long_constraints_are_shallow),
     };
     return run_on_each_device(tests);
 }

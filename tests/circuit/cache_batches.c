@@ -36,11 +36,6 @@ static ws_evaluation evaluation_of(size_t rows)
                            .grad_false = TABLE(gradients[1])};
 }
 
-static bool is_as_written(size_t circuit)
-{
-    return circuit % 4 == 3;
-}
-
 /* Columns past a circuit's variables hold NaN, which must not be read. */
 static void fill_one_row(size_t row, uint64_t *seed)
 {
@@ -59,7 +54,8 @@ static void fill_one_row(size_t row, uint64_t *seed)
             sent.gradients[side][to] = 99;
         }
     }
-    const models *lists = is_as_written(row % CIRCUITS) ? made->as_written : made->smoothed;
+    const models *lists =
+        cache->options.smoothing == WS_SMOOTHING_OFF ? made->as_written : made->smoothed;
     answers[row] = enumerate(&lists[one.root[kind]], &one, kind);
     batch_free(&one);
 }
@@ -70,20 +66,18 @@ static void prepare(bool emulate, size_t workspace_bytes)
                                         .slots = CIRCUITS,
                                         .max_variables = MOST_VARIABLES,
                                         .max_roots = MOST_ROOTS,
+                                        .smoothing =
+                                            workspace_bytes ? WS_SMOOTHING_OFF : WS_SMOOTHING_USUAL,
                                         .workspace_bytes = workspace_bytes};
     ws_circuit_cache_release(cache);
     assert_ok(ws_circuit_cache_create_tuned(test_device, &options, emulate, &cache));
 
     uint64_t seed = 8;
     for (uint32_t at = 0; at < CIRCUITS; at++) {
-        bool must_store;
-        ws_cached_options how = {.struct_size = sizeof how,
-                                 .smoothing =
-                                     is_as_written(at) ? WS_SMOOTHING_OFF : WS_SMOOTHING_USUAL};
+        ws_claim outcome;
         random_formula(&seed, MOST_VARIABLES - at % 5, at % 3 ? 1 : MOST_ROOTS, &formulas[at]);
-        assert_ok(ws_circuit_cache_claim(cache, stream, at, &sent.handles[at], &must_store));
-        assert_ok(
-            ws_circuit_cache_store(cache, stream, sent.handles[at], formulas[at].circuit, &how));
+        assert_ok(ws_circuit_cache_claim(cache, stream, at, &sent.handles[at], &outcome));
+        assert_ok(ws_circuit_cache_store(cache, stream, sent.handles[at], formulas[at].circuit));
         ws_circuit_release(formulas[at].circuit);
     }
     for (size_t row = 0; row < ROWS; row++) {
@@ -127,7 +121,7 @@ static ws_status evaluate(size_t rows, bool on_device)
     return ws_circuit_cache_evaluate_batch(cache, stream, &circuits, &evaluation);
 }
 
-/* The small workspace has room for only a few rows at a time. */
+/* The small workspace has room for only a few rows at a time, and its circuits are not smoothed. */
 static void rows_of_different_circuits_agree_with_enumeration(void **state)
 {
     (void)state;
@@ -244,14 +238,14 @@ static void start_counting(void)
 static void warm_step(ws_plan *plan)
 {
     ws_cached handle;
-    bool must_store = true;
+    ws_claim outcome;
     ws_cached_evaluation single = {.struct_size = sizeof single,
                                    .gradients = true,
                                    .log_z = buffer,
                                    .log_z_offset = offsetof(layout, log_z)};
     ws_evaluation evaluation = evaluation_of(1);
-    assert_ok(ws_circuit_cache_claim(cache, stream, 1, &handle, &must_store));
-    assert_false(must_store);
+    assert_ok(ws_circuit_cache_claim(cache, stream, 1, &handle, &outcome));
+    assert_int_equal(outcome, WS_CLAIM_HIT);
     assert_ok(ws_circuit_cache_set_weights(cache, stream, handle, buffer, buffer));
     assert_ok(ws_circuit_cache_evaluate(cache, stream, handle, &single));
     assert_ok(ws_plan_evaluate(plan, stream, &evaluation));

@@ -1,5 +1,7 @@
 /* The circuit cache's keys and slots, its tables, and its store. Weights are all 1 unless set, so Z
  * is a count of models: at most one of n variables has n + 1. */
+#include <time.h>
+
 #include "caches.h"
 
 static ws_circuit_cache_tables tables_of_cache(void)
@@ -29,11 +31,11 @@ static double z_of(ws_cached handle)
     return exp(read_table(tables_of_cache().log_values, handle, 0));
 }
 
-static bool claim(uint64_t key, ws_cached *handle)
+static ws_claim claim(uint64_t key, ws_cached *handle)
 {
-    bool must_store = false;
-    assert_ok(ws_circuit_cache_claim(cache, stream, key, handle, &must_store));
-    return must_store;
+    ws_claim outcome;
+    assert_ok(ws_circuit_cache_claim(cache, stream, key, handle, &outcome));
+    return outcome;
 }
 
 static void each_key_evaluates_its_own_circuit_through_evictions(void **state)
@@ -44,7 +46,8 @@ static void each_key_evaluates_its_own_circuit_through_evictions(void **state)
     open_cache((ws_circuit_cache_options){.slots = 2});
     for (size_t step = 0; step < COUNT_OF(keys); step++) {
         ws_cached handle;
-        assert_int_equal(claim((uint64_t)keys[step], &handle), misses[step]);
+        assert_int_equal(claim((uint64_t)keys[step], &handle),
+                         misses[step] ? WS_CLAIM_EMPTY : WS_CLAIM_HIT);
         if (misses[step])
             assert_int_equal(put((uint64_t)keys[step], at_most(1, keys[step], 0)), handle);
         assert_near(z_of(handle), keys[step] + 1);
@@ -67,7 +70,7 @@ static void a_stale_handle_is_refused_by_every_call(void **state)
 
     assert_fails(ws_circuit_cache_check(cache, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_evaluate(cache, stream, old, NULL), WS_STALE, "evicted");
-    assert_fails(ws_circuit_cache_store(cache, stream, old, circuit, NULL), WS_STALE, "evicted");
+    assert_fails(ws_circuit_cache_store(cache, stream, old, circuit), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_set_weights(cache, stream, old, weights, weights), WS_STALE,
                  "evicted");
     assert_fails(ws_circuit_cache_set_free_mask(cache, stream, old, NULL), WS_STALE, "evicted");
@@ -75,6 +78,10 @@ static void a_stale_handle_is_refused_by_every_call(void **state)
     assert_fails(ws_circuit_cache_evict(cache, stream, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_check(cache, 0), WS_INVALID, "not a handle");
     assert_near(z_of(present), 5);
+
+    open_cache((ws_circuit_cache_options){.slots = 1});
+    put(1, at_most(1, 3, 0));
+    assert_fails(ws_circuit_cache_check(cache, old), WS_STALE, "another cache's");
     ws_circuit_release(circuit);
 }
 
@@ -90,13 +97,13 @@ static void a_key_does_not_hit_until_its_store_succeeds(void **state)
                                   "max_levels",  "whole cache", "workspace"};
     for (size_t at = 0; at < COUNT_OF(limits); at++) {
         open_cache(limits[at]);
-        assert_true(claim(1, &handle));
-        assert_fails(ws_circuit_cache_store(cache, stream, handle, large, NULL), WS_OVER_LIMIT,
+        assert_int_equal(claim(1, &handle), WS_CLAIM_EMPTY);
+        assert_fails(ws_circuit_cache_store(cache, stream, handle, large), WS_OVER_LIMIT,
                      causes[at]);
         assert_fails(ws_circuit_cache_lookup(cache, 1, &again), WS_NOT_FOUND, "key 1");
         assert_fails(ws_circuit_cache_evaluate(cache, stream, handle, NULL), WS_NOT_READY,
                      "not stored");
-        assert_true(claim(1, &again));
+        assert_int_equal(claim(1, &again), WS_CLAIM_EMPTY);
         assert_int_equal(again, handle);
     }
     ws_circuit_release(large);
@@ -109,12 +116,12 @@ static void eviction_spares_pinned_slots_and_those_in_a_graph(void **state)
     ws_cached pinned = put(1, at_most(1, 3, 0));
     ws_cached captured = put(2, at_most(1, 4, 0));
     ws_cached handle;
-    bool must_store;
+    ws_claim outcome;
     assert_ok(ws_circuit_cache_pin(cache, pinned));
     assert_ok(ws_stream_begin_capture(stream, WS_CAPTURE_GLOBAL));
-    assert_false(claim(2, &handle));
+    assert_int_equal(claim(2, &handle), WS_CLAIM_HIT);
     assert_ok(ws_circuit_cache_evaluate(cache, stream, captured, NULL));
-    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_INVALID,
+    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &outcome), WS_INVALID,
                  "capture");
     ws_executable *executable = instantiate_capture();
 
@@ -122,7 +129,7 @@ static void eviction_spares_pinned_slots_and_those_in_a_graph(void **state)
         handle = put(key, at_most(1, 9, 0));
     assert_ok(ws_circuit_cache_pin(cache, handle));
     assert_int_equal(cache_stats().pinned, 2);
-    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &must_store), WS_OVER_LIMIT,
+    assert_fails(ws_circuit_cache_claim(cache, stream, 9, &handle, &outcome), WS_OVER_LIMIT,
                  "pinned or in a graph");
     assert_fails(ws_circuit_cache_evict(cache, stream, pinned), WS_INVALID, "pinned");
     assert_fails(ws_circuit_cache_evict(cache, stream, captured), WS_INVALID, "by a graph");
@@ -130,7 +137,7 @@ static void eviction_spares_pinned_slots_and_those_in_a_graph(void **state)
     assert_ok(ws_stream_replay(stream, executable));
     assert_near(exp(read_table(tables_of_cache().log_values, captured, 0)), 5);
     ws_executable_release(executable);
-    assert_true(claim(9, &handle));
+    assert_int_equal(claim(9, &handle), WS_CLAIM_EMPTY);
     assert_fails(ws_circuit_cache_check(cache, captured), WS_STALE, "evicted");
 
     assert_ok(ws_circuit_cache_unpin(cache, pinned));
@@ -174,6 +181,34 @@ static void the_byte_limit_evicts_the_least_recently_used(void **state)
     assert_int_equal(cache_stats().bytes, 3 * bytes);
     assert_fails(ws_circuit_cache_lookup(cache, 1, &handle), WS_NOT_FOUND, "key 1");
     assert_ok(ws_circuit_cache_lookup(cache, 0, &handle));
+
+    /* This fits the cache, but not beside a pinned circuit, so its failure must evict nothing. */
+    ws_circuit *large = at_most(2, 75, 0);
+    assert_ok(ws_circuit_cache_pin(cache, handle));
+    assert_int_equal(claim(4, &handle), WS_CLAIM_EMPTY);
+    assert_fails(ws_circuit_cache_store(cache, stream, handle, large), WS_OVER_LIMIT, "pinned");
+    assert_int_equal(cache_stats().resident, 3);
+    ws_circuit_release(large);
+}
+
+static void linger(void *context)
+{
+    (void)context;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+}
+
+static void a_batch_being_claimed_survives_a_host_that_runs_ahead(void **state)
+{
+    (void)state;
+    open_cache((ws_circuit_cache_options){.slots = 3});
+    for (uint64_t step = 0; step < 4; step++) {
+        ws_cached handles[2];
+        handles[0] = put(2 * step, at_most(1, 3, 0));
+        handles[1] = put(2 * step + 1, at_most(1, 4, 0));
+        assert_ok(ws_stream_call(stream, linger, NULL));
+        for (int at = 0; at < 2; at++)
+            assert_ok(ws_circuit_cache_evaluate(cache, stream, handles[at], NULL));
+    }
 }
 
 static void set_weights(ws_cached handle, double first, double second, double third)
@@ -249,7 +284,7 @@ static void store_xgcf(ws_cached handle)
                     .level_nodes = {.host = level_nodes},
                     .named_nodes = named,
                     .named_count = 1};
-    ws_cached_options options = {.struct_size = sizeof options, .variables = 3};
+    ws_circuit_options options = {.struct_size = sizeof options, .variables = 3};
     assert_ok(ws_circuit_cache_store_xgcf(cache, stream, handle, &xgcf, &options));
     ws_buffer_release(xgcf.child_indices.buffer);
 }
@@ -289,7 +324,7 @@ static void xgcf_is_evaluated_as_written_with_named_nodes_and_a_mask(void **stat
     ws_cached handle;
     open_cache((ws_circuit_cache_options){.slots = 1, .max_roots = 2});
     for (uint64_t key = 0; key < 2; key++) {
-        assert_true(claim(key, &handle));
+        assert_int_equal(claim(key, &handle), WS_CLAIM_EMPTY);
         store_xgcf(handle);
         check_xgcf_slot(handle);
     }
@@ -329,19 +364,23 @@ static void a_second_cache_starts_warm_from_the_store(void **state)
         .max_roots = 2, .store = open_store("circuits"), .name = "one"};
     open_cache(options);
     put(1, at_most(1, 6, 0));
-    assert_true(claim(2, &handle));
+    assert_int_equal(claim(2, &handle), WS_CLAIM_EMPTY);
     store_xgcf(handle);
     check_xgcf_slot(handle);
 
     open_cache(options);
-    assert_false(claim(1, &handle));
+    assert_int_equal(claim(1, &handle), WS_CLAIM_RESTORED);
     assert_near(z_of(handle), 7);
-    assert_false(claim(2, &handle));
+    assert_int_equal(claim(2, &handle), WS_CLAIM_RESTORED);
     check_xgcf_slot(handle);
     assert_int_equal(cache_stats().store_hits, 2);
 
     open_cache((ws_circuit_cache_options){.store = options.store, .name = "another"});
-    assert_true(claim(1, &handle));
+    assert_int_equal(claim(1, &handle), WS_CLAIM_EMPTY);
+
+    open_cache((ws_circuit_cache_options){
+        .store = options.store, .name = "one", .smoothing = WS_SMOOTHING_OFF});
+    assert_int_equal(claim(1, &handle), WS_CLAIM_EMPTY);
 
     assert_ok(ws_store_list(options.store, NULL, 0, spoil, options.store));
     open_cache(options);
@@ -383,6 +422,7 @@ int main(void)
         with_stream(eviction_spares_pinned_slots_and_those_in_a_graph),
         with_stream(queued_work_outlasts_the_eviction_that_follows_it),
         with_stream(the_byte_limit_evicts_the_least_recently_used),
+        with_stream(a_batch_being_claimed_survives_a_host_that_runs_ahead),
         with_stream(the_callers_kernels_share_the_tables),
         with_stream(xgcf_is_evaluated_as_written_with_named_nodes_and_a_mask),
         with_stream(a_second_cache_starts_warm_from_the_store),

@@ -45,10 +45,10 @@ ws_circuit *at_most(size_t k, int32_t count, uint32_t variables)
 ws_cached put(uint64_t key, ws_circuit *circuit)
 {
     ws_cached handle;
-    bool must_store = false;
-    assert_ok(ws_circuit_cache_claim(cache, stream, key, &handle, &must_store));
-    assert_true(must_store);
-    assert_ok(ws_circuit_cache_store(cache, stream, handle, circuit, NULL));
+    ws_claim outcome;
+    assert_ok(ws_circuit_cache_claim(cache, stream, key, &handle, &outcome));
+    assert_int_equal(outcome, WS_CLAIM_EMPTY);
+    assert_ok(ws_circuit_cache_store(cache, stream, handle, circuit));
     ws_circuit_release(circuit);
     return handle;
 }

@@ -127,6 +127,55 @@ static void masks_that_no_model_avoids_keep_the_marginals(void **state)
     check((example){AND, 2, WS_INPUT_LOG_WEIGHTS, {{-1e9, -1e9}}, -2e9, {{1, 1}}});
 }
 
+/* Root 0 is exactly 5 of 12, and root 1 all of the first 4. Upstream picks one of them in each row.
+ */
+static void check_unavoidable_masks(ws_plan *plan, const double masks[4], bool alike)
+{
+    batch tables = batch_create(2, 12, 2, WS_INPUT_LOG_WEIGHTS);
+    for (size_t at = 0; at < 24; at++)
+        tables.weights[0][at] = masks[at % 4];
+    tables.upstream[1] = tables.upstream[2] = 0;
+    assert_ok(batch_evaluate(&tables, plan));
+    assert_true(is_close(tables.log_z[1], masks[0] + masks[1] + masks[2] + masks[3], 1e-9, 1));
+
+    double total = 0;
+    for (size_t at = 0; at < 24; at++) {
+        double marginal = tables.gradients[0][at];
+        assert_true(marginal >= 0 && marginal <= 1 + 1e-9);
+        assert_true(is_close(marginal + tables.gradients[1][at], 1, 1e-9, 1));
+        if (at < 12 ? alike : at < 16)
+            assert_that(is_close(marginal, at < 12 ? 5.0 / 12 : 1, 1e-9, 1), "%zu: %g", at,
+                        marginal);
+        total += at < 12 ? marginal : 0;
+    }
+    assert_true(is_close(total, 5, 1e-9, 1));
+    batch_free(&tables);
+}
+
+static void many_huge_masks_of_any_sizes_keep_the_marginals_of_many_roots(void **state)
+{
+    (void)state;
+    const int32_t literals[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+    ws_builder *builder;
+    ws_circuit *circuit;
+    assert_ok(ws_builder_create(&builder));
+    ws_gate roots[] = {ws_builder_exactly(builder, 5, literals, 12),
+                       ws_builder_exactly(builder, 4, literals, 4)};
+    assert_ok(ws_builder_finish(builder, roots, 2, NULL, &circuit));
+    ws_builder_release(builder);
+
+    for (const engine *how = test_engines; how->name; how++) {
+        ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.max_rows = 2});
+        if (plan) {
+            check_unavoidable_masks(plan, (double[]){-1e30, -1e30, -1e30, -1e30}, true);
+            check_unavoidable_masks(plan, (double[]){-FLT_MAX, -1e10, 0, -1e20}, false);
+            check_unavoidable_masks(plan, (double[]){-3.3e29, -1e30, -7.7e45, -1.1e22}, false);
+        }
+        ws_plan_release(plan);
+    }
+    ws_circuit_release(circuit);
+}
+
 static void large_logs_that_cancel_leave_an_exact_result(void **state)
 {
     (void)state;
@@ -257,6 +306,7 @@ int main(void)
         cmocka_unit_test(small_weights_are_not_clamped),
         cmocka_unit_test(constants_count_every_declared_variable),
         cmocka_unit_test(masks_that_no_model_avoids_keep_the_marginals),
+        cmocka_unit_test(many_huge_masks_of_any_sizes_keep_the_marginals_of_many_roots),
         cmocka_unit_test(large_logs_that_cancel_leave_an_exact_result),
         cmocka_unit_test(infinite_weights_give_limits),
         cmocka_unit_test(undefined_arithmetic_is_nan_in_its_row_alone),

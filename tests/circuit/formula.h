@@ -19,7 +19,7 @@ typedef struct formula {
     models smoothed[MOST_ROOTS];
 } formula;
 
-void random_formula(uint64_t *seed, uint32_t variables, uint32_t root_count, formula *made);
+void random_formula(uint64_t *seed, uint32_t variables, uint32_t root_count, formula *result);
 
 /* Sets a row's weights, evidence, root and upstream. */
 void fill_row(batch *tables, size_t row, uint64_t *seed, uint32_t root_count);

@@ -215,6 +215,29 @@ static void a_batch_over_the_budget_is_split(void **state)
     assert_null(plan);
 }
 
+static void a_batch_far_larger_than_the_budget_runs(void **state)
+{
+    (void)state;
+    enum { MANY = 700 };
+    ws_circuit *circuit = parse_circuit("nnf 1 0 1\nL 1\n", 1);
+    batch tables = batch_create(MANY, 1, 1, WS_INPUT_LOG_WEIGHTS);
+    for (size_t row = 0; row < MANY; row++)
+        tables.weights[0][row] = row % 101 ? (double)row : -1e12 - (double)row;
+
+    for (const engine *how = test_engines; how->name; how++) {
+        ws_plan *plan = try_plan(
+            how, circuit, (ws_plan_options){.max_rows = WS_MAX_ROWS, .max_workspace_bytes = 9000});
+        memset(tables.log_z, 0x55, MANY * sizeof(double));
+        if (plan)
+            assert_ok(batch_evaluate(&tables, plan));
+        for (size_t row = 0; plan && row < MANY; row++)
+            assert_true(is_close(tables.log_z[row], tables.weights[0][row], 1e-11, 1));
+        ws_plan_release(plan);
+    }
+    batch_free(&tables);
+    ws_circuit_release(circuit);
+}
+
 static void one_row_of_weights_can_serve_the_batch(void **state)
 {
     fixture *shared = *state;
@@ -292,6 +315,7 @@ int main(void)
         with_fixture(a_captured_evaluation_outlives_its_plan),
         with_fixture(each_call_may_bring_another_workspace),
         with_fixture(a_batch_over_the_budget_is_split),
+        cmocka_unit_test(a_batch_far_larger_than_the_budget_runs),
         with_fixture(one_row_of_weights_can_serve_the_batch),
         with_fixture(a_row_that_names_no_root_is_undefined),
         with_fixture(a_wrong_table_is_refused_and_nothing_runs),

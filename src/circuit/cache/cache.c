@@ -49,6 +49,12 @@ static ws_status read_options(const ws_circuit_cache_options *given, ws_circuit_
     WS_TRY(ws_sized_read(ours, given));
     if (ours->type != WS_F64 && ours->type != WS_F32)
         return ws_fail(WS_INVALID, "%d is not a ws_type", (int)ours->type);
+    if ((unsigned)ours->smoothing > WS_SMOOTHING_OFF)
+        return ws_fail(WS_INVALID, "%d is not a ws_smoothing", (int)ours->smoothing);
+    if (ours->store && !ours->name)
+        return ws_fail(
+            WS_INVALID,
+            "a cache with a `store` needs a `name`, to keep its keys apart from other programs'");
     if (ours->slots > MOST_SLOTS || ours->max_variables > WS_MAX_VARIABLES ||
         ours->max_roots > WS_MAX_ROOTS)
         return ws_fail(WS_OVER_LIMIT,
@@ -118,8 +124,14 @@ static ws_status set_up(ws_circuit_cache *cache, bool emulate)
     WS_TRY(ws_map_reserve(&cache->by_key, cache->options.slots));
     ws_list_init(&cache->unclaimed);
     ws_list_init(&cache->by_age);
-    for (uint32_t index = 0; index < cache->options.slots; index++)
+    /* Each cache counts generations from another start, so that its handles are stale in the
+     * others. */
+    static atomic_uint_fast64_t caches;
+    uint32_t first_generation = (uint32_t)ws_mix(atomic_fetch_add(&caches, 1)) / 2;
+    for (uint32_t index = 0; index < cache->options.slots; index++) {
+        cache->slots[index].generation = first_generation;
         ws_list_append(&cache->unclaimed, &cache->slots[index].link);
+    }
 
     ws_stream *stream;
     WS_TRY(ws_stream_create(cache->device, NULL, &stream));
@@ -145,6 +157,7 @@ ws_status ws_circuit_cache_create_tuned(ws_device *device, const ws_circuit_cach
     pthread_mutex_init(&made->lock, NULL);
     made->device = ws_device_retain(device);
     made->name = ws_key_of(chosen.name, chosen.name ? strlen(chosen.name) : 0);
+    ws_key_add(&made->name, &(uint8_t){(uint8_t)chosen.smoothing}, 1);
     made->options = chosen;
     made->options.name = NULL;
     ws_store_retain(chosen.store);

@@ -15,6 +15,7 @@ typedef struct ws_cache_slot {
     bool claimed;
     uint64_t key;
     uint32_t pins;
+    uint64_t used_at;     /* The cache's count of evaluations then. */
     atomic_size_t leases; /* Changed without the lock, when work ends. */
 
     ws_plan *plan;        /* NULL until a store succeeds. */
@@ -41,6 +42,7 @@ struct ws_circuit_cache {
     ws_link unclaimed;
     ws_link by_age; /* The least recently used first. */
     ws_map by_key;
+    uint64_t evaluations;
     size_t most_scratch_bytes; /* These two are of any circuit so far. */
     uint32_t most_values;
     ws_circuit_cache_stats stats;
@@ -76,11 +78,8 @@ ws_status ws_cache_find(ws_circuit_cache *cache, ws_cached handle, ws_cache_slot
 /* Finds a slot that has its circuit, and marks it as used. */
 ws_status ws_cache_use(ws_circuit_cache *cache, ws_cached handle, ws_cache_slot **slot);
 
-/* Takes the slot's circuit off the device, once the work that was given its handle has ended. */
-ws_status ws_cache_vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot);
-
-/* Evicts others until `slot` could hold `bytes` in place of what it has. */
-ws_status ws_cache_make_room(ws_circuit_cache *cache, ws_stream *stream, const ws_cache_slot *slot,
+/* Vacates `slot`, and evicts others until it can hold `bytes`. If that cannot be, nothing goes. */
+ws_status ws_cache_make_room(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot,
                              size_t bytes);
 
 /* Fills a claimed slot from the store, if that has its key. */

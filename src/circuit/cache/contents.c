@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "base/log.h"
-#include "base/sized.h"
 #include "circuit/cache/cache.h"
 #include "circuit/cpu/tile.h"
 #include "circuit/lowering/stored.h"
@@ -141,7 +140,6 @@ static ws_status install(ws_circuit_cache *cache, ws_stream *stream, ws_cache_sl
 
     WS_TRY(make_record(cache, slot, scratch_bytes, next));
     WS_TRY(ws_cache_make_room(cache, stream, slot, next->plan->info.program_bytes));
-    WS_TRY(ws_cache_vacate(cache, stream, slot));
     WS_TRY(publish(cache, stream, ws_cache_index(cache, slot), next));
 
     slot->plan = ws_plan_retain(next->plan);
@@ -227,50 +225,44 @@ static ws_status lower_into(ws_circuit_cache *cache, ws_stream *stream, ws_cache
     return WS_OK;
 }
 
-static ws_status begin_store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
-                             const ws_cached_options *options, ws_cached_options *chosen)
+static ws_status begin_store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle)
 {
     ws_cache_slot *slot;
-    WS_TRY(ws_sized_read(chosen, options));
-    if ((unsigned)chosen->smoothing > WS_SMOOTHING_OFF)
-        return ws_fail(WS_INVALID, "%d is not a ws_smoothing", (int)chosen->smoothing);
     WS_TRY(ws_cache_check_stream(cache, stream, true));
     return WS_CACHE_LOCKED(cache, ws_cache_find(cache, handle, &slot));
 }
 
-ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
-                                 ws_circuit *circuit, const ws_cached_options *options)
+static ws_status store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
+                       ws_circuit *circuit, ws_smoothing usual)
 {
-    WS_REQUIRE(cache);
-    WS_REQUIRE(stream);
-    WS_REQUIRE(circuit);
-    ws_cached_options chosen;
-    WS_TRY(begin_store(cache, stream, handle, options, &chosen));
-    if (chosen.variables && chosen.variables != circuit->variables)
-        return ws_fail(WS_INVALID, "the circuit has %u variables, not %u", circuit->variables,
-                       chosen.variables);
-
-    arrival next = {.note.as_written = chosen.smoothing == WS_SMOOTHING_OFF, .source = circuit};
+    ws_smoothing smoothing = cache->options.smoothing ? cache->options.smoothing : usual;
+    arrival next = {.note.as_written = smoothing == WS_SMOOTHING_OFF, .source = circuit};
     ws_status status = lower_into(cache, stream, handle, circuit, &next);
     arrival_free(&next);
     return status;
 }
 
-ws_status ws_circuit_cache_store_xgcf(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
-                                      const ws_xgcf *xgcf, const ws_cached_options *options)
+ws_status ws_circuit_cache_store(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
+                                 ws_circuit *circuit)
 {
     WS_REQUIRE(cache);
     WS_REQUIRE(stream);
-    ws_cached_options chosen;
-    WS_TRY(begin_store(cache, stream, handle, options, &chosen));
+    WS_REQUIRE(circuit);
+    WS_TRY(begin_store(cache, stream, handle));
+    return store(cache, stream, handle, circuit, WS_SMOOTHING_ON);
+}
+
+ws_status ws_circuit_cache_store_xgcf(ws_circuit_cache *cache, ws_stream *stream, ws_cached handle,
+                                      const ws_xgcf *xgcf, const ws_circuit_options *options)
+{
+    WS_REQUIRE(cache);
+    WS_REQUIRE(stream);
+    WS_TRY(begin_store(cache, stream, handle));
     WS_TRY(ws_stream_synchronize(stream));
 
     ws_circuit *circuit;
-    ws_circuit_options reading = {.struct_size = sizeof reading, .variables = chosen.variables};
-    WS_TRY(ws_circuit_from_xgcf(xgcf, &reading, &circuit));
-    if (chosen.smoothing == WS_SMOOTHING_USUAL)
-        chosen.smoothing = WS_SMOOTHING_OFF;
-    ws_status status = ws_circuit_cache_store(cache, stream, handle, circuit, &chosen);
+    WS_TRY(ws_circuit_from_xgcf(xgcf, options, &circuit));
+    ws_status status = store(cache, stream, handle, circuit, WS_SMOOTHING_OFF);
     ws_circuit_release(circuit);
     return status;
 }

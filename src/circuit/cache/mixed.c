@@ -74,6 +74,7 @@ static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const w
 
     ws_status status = ws_stream_launch(stream, cache->mixed, &launch);
     ws_buffer_release(directory);
+    cache->evaluations++;
     return status;
 }
 

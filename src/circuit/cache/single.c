@@ -70,6 +70,7 @@ static ws_status evaluate(ws_circuit_cache *cache, ws_stream *stream, ws_cached 
         status = ws_stream_copy(stream, wanted->log_z, wanted->log_z_offset, values->buffer,
                                 values->offset, cache->element_bytes);
     ws_buffer_release(values->buffer);
+    cache->evaluations++;
     return status;
 }
 

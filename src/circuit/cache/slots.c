@@ -11,7 +11,9 @@ ws_status ws_cache_find(ws_circuit_cache *cache, ws_cached handle, ws_cache_slot
 
     *slot = &cache->slots[index];
     if (!(*slot)->claimed || ws_cache_handle(cache, *slot) != handle)
-        return ws_fail(WS_STALE, "the handle's circuit has been evicted from slot %u", index);
+        return ws_fail(WS_STALE,
+                       "the handle's circuit has been evicted from slot %u, or is another cache's",
+                       index);
     return WS_OK;
 }
 
@@ -19,6 +21,7 @@ static void touch(ws_circuit_cache *cache, ws_cache_slot *slot)
 {
     ws_list_remove(&slot->link);
     ws_list_append(&cache->by_age, &slot->link);
+    slot->used_at = cache->evaluations;
 }
 
 static ws_status find_stored(ws_circuit_cache *cache, ws_cached handle, ws_cache_slot **slot)
@@ -38,15 +41,32 @@ ws_status ws_cache_use(ws_circuit_cache *cache, ws_cached handle, ws_cache_slot 
     return WS_OK;
 }
 
-ws_status ws_cache_vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
+/* Ends the leases of queued work, and of graphs that have been released. */
+static ws_status let_work_end(ws_circuit_cache *cache, ws_stream *stream)
+{
+    WS_TRY(ws_stream_synchronize(stream));
+    ws_device_trim(cache->device);
+    return WS_OK;
+}
+
+static ws_status await_idle(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
+{
+    if (atomic_load(&slot->leases))
+        WS_TRY(ws_stream_synchronize(stream));
+    if (atomic_load(&slot->leases))
+        WS_TRY(let_work_end(cache, stream));
+    if (atomic_load(&slot->leases))
+        return ws_fail(WS_INVALID, "slot %u is in use by a graph or by another stream",
+                       ws_cache_index(cache, slot));
+    return WS_OK;
+}
+
+/* Takes an idle slot's circuit off the device. */
+static ws_status vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
 {
     uint32_t index = ws_cache_index(cache, slot);
     if (!slot->plan)
         return WS_OK;
-    if (atomic_load(&slot->leases))
-        WS_TRY(ws_stream_synchronize(stream));
-    if (atomic_load(&slot->leases))
-        return ws_fail(WS_INVALID, "slot %u is in use by a graph or by another stream", index);
 
     /* Queued batches may reach the program through the directory alone. Copying a word of it keeps
      * it alive until the stream has passed them. */
@@ -69,7 +89,8 @@ ws_status ws_cache_vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_s
 
 static ws_status evict(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
 {
-    WS_TRY(ws_cache_vacate(cache, stream, slot));
+    WS_TRY(await_idle(cache, stream, slot));
+    WS_TRY(vacate(cache, stream, slot));
     ws_map_remove(&cache->by_key, slot->key, ws_cache_index(cache, slot));
     slot->claimed = false;
     cache->stats.evictions++;
@@ -81,48 +102,89 @@ static ws_status evict(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot
     return WS_OK;
 }
 
-/* To free bytes for `keep`, only another slot with a circuit will do. */
-static ws_cache_slot *find_idle(ws_circuit_cache *cache, const ws_cache_slot *keep)
+/* What a change must evict: some slot, or circuits other than `keep`'s with this many bytes. */
+typedef struct need {
+    const ws_cache_slot *keep;
+    size_t bytes;
+} need;
+
+static bool may_go(const ws_cache_slot *slot, need wanted)
 {
+    return !slot->pins && !atomic_load(&slot->leases) && slot != wanted.keep &&
+           (slot->plan || !wanted.keep);
+}
+
+/* The youngest slot that would go, oldest first; NULL if all that may go would not meet the need.
+ */
+static ws_cache_slot *last_to_go(ws_circuit_cache *cache, need wanted)
+{
+    size_t freed = 0;
     for (ws_link *link = cache->by_age.next; link != &cache->by_age; link = link->next) {
         ws_cache_slot *slot = WS_CONTAINER(link, ws_cache_slot, link);
-        if (!slot->pins && !atomic_load(&slot->leases) && slot != keep && (slot->plan || !keep))
-            return slot;
+        if (may_go(slot, wanted)) {
+            freed += slot->plan ? slot->plan->info.program_bytes : 0;
+            if (freed >= wanted.bytes)
+                return slot;
+        }
     }
     return NULL;
 }
 
-static ws_status evict_oldest(ws_circuit_cache *cache, ws_stream *stream, const ws_cache_slot *keep)
+static ws_status await_enough(ws_circuit_cache *cache, ws_stream *stream, need wanted)
 {
     /* A query lets go of what finished work still holds. */
     ws_status status = ws_stream_query(stream);
     if (status != WS_OK && status != WS_NOT_READY)
         return status;
-    if (!find_idle(cache, keep))
-        WS_TRY(ws_stream_synchronize(stream));
-    if (!find_idle(cache, keep))
-        ws_device_trim(cache->device);
 
-    ws_cache_slot *slot = find_idle(cache, keep);
-    if (!slot)
+    /* A slot that was used since the last evaluation is likely to be meant for the next. */
+    const ws_cache_slot *last = last_to_go(cache, wanted);
+    if (!last || last->used_at == cache->evaluations) {
+        WS_TRY(ws_stream_synchronize(stream));
+        last = last_to_go(cache, wanted);
+    }
+    if (!last) {
+        WS_TRY(let_work_end(cache, stream));
+        last = last_to_go(cache, wanted);
+    }
+    if (!last)
         return ws_fail(
             WS_OVER_LIMIT,
             "the cache of %u slots and %zu bytes is full of circuits that are pinned or in a graph",
             cache->options.slots, cache->options.max_bytes);
-    return evict(cache, stream, slot);
+    return WS_OK;
 }
 
-ws_status ws_cache_make_room(ws_circuit_cache *cache, ws_stream *stream, const ws_cache_slot *slot,
+static ws_status evict_oldest(ws_circuit_cache *cache, ws_stream *stream, need wanted)
+{
+    WS_TRY(await_enough(cache, stream, wanted));
+
+    size_t bytes_before = cache->stats.bytes;
+    ws_link *link = cache->by_age.next;
+    for (bool met = false; !met;) {
+        ws_cache_slot *slot = WS_CONTAINER(link, ws_cache_slot, link);
+        link = link->next;
+        if (may_go(slot, wanted)) {
+            WS_TRY(evict(cache, stream, slot));
+            met = bytes_before - cache->stats.bytes >= wanted.bytes;
+        }
+    }
+    return WS_OK;
+}
+
+ws_status ws_cache_make_room(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot,
                              size_t bytes)
 {
     if (bytes > cache->options.max_bytes)
         return ws_fail(WS_OVER_LIMIT, "the lowered circuit has %zu bytes, and the whole cache %zu",
                        bytes, cache->options.max_bytes);
+    WS_TRY(await_idle(cache, stream, slot));
 
-    size_t replaced = slot->plan ? slot->plan->info.program_bytes : 0;
-    while (cache->stats.bytes - replaced > cache->options.max_bytes - bytes)
-        WS_TRY(evict_oldest(cache, stream, slot));
-    return WS_OK;
+    size_t others = cache->stats.bytes - (slot->plan ? slot->plan->info.program_bytes : 0);
+    size_t allowed = cache->options.max_bytes - bytes;
+    if (others > allowed)
+        WS_TRY(evict_oldest(cache, stream, (need){slot, others - allowed}));
+    return vacate(cache, stream, slot);
 }
 
 /* Counts a hit or a miss. */
@@ -150,7 +212,7 @@ static ws_status take_slot(ws_circuit_cache *cache, ws_stream *stream, uint64_t 
                            ws_cache_slot **taken)
 {
     while (ws_list_is_empty(&cache->unclaimed))
-        WS_TRY(evict_oldest(cache, stream, NULL));
+        WS_TRY(evict_oldest(cache, stream, (need){0}));
 
     ws_cache_slot *slot = WS_CONTAINER(cache->unclaimed.next, ws_cache_slot, link);
     WS_TRY(ws_map_add(&cache->by_key, key, ws_cache_index(cache, slot)));
@@ -163,10 +225,11 @@ static ws_status take_slot(ws_circuit_cache *cache, ws_stream *stream, uint64_t 
 }
 
 static ws_status claim(ws_circuit_cache *cache, ws_stream *stream, uint64_t key, ws_cached *handle,
-                       bool *must_store)
+                       ws_claim *outcome)
 {
     ws_cache_slot *slot = find_key(cache, key);
-    if (!slot || !slot->plan) {
+    bool hit = slot && slot->plan;
+    if (!hit) {
         WS_TRY(ws_cache_check_stream(cache, stream, true));
         if (!slot)
             WS_TRY(take_slot(cache, stream, key, &slot));
@@ -174,7 +237,7 @@ static ws_status claim(ws_circuit_cache *cache, ws_stream *stream, uint64_t key,
     }
 
     *handle = ws_cache_handle(cache, slot);
-    *must_store = !slot->plan;
+    *outcome = hit ? WS_CLAIM_HIT : slot->plan ? WS_CLAIM_RESTORED : WS_CLAIM_EMPTY;
     return WS_OK;
 }
 
@@ -215,14 +278,14 @@ ws_status ws_circuit_cache_lookup(ws_circuit_cache *cache, uint64_t key, ws_cach
 }
 
 ws_status ws_circuit_cache_claim(ws_circuit_cache *cache, ws_stream *stream, uint64_t key,
-                                 ws_cached *handle, bool *must_store)
+                                 ws_cached *handle, ws_claim *outcome)
 {
     WS_REQUIRE(handle);
     *handle = 0;
     WS_REQUIRE(cache);
     WS_REQUIRE(stream);
-    WS_REQUIRE(must_store);
-    return WS_CACHE_LOCKED(cache, claim(cache, stream, key, handle, must_store));
+    WS_REQUIRE(outcome);
+    return WS_CACHE_LOCKED(cache, claim(cache, stream, key, handle, outcome));
 }
 
 ws_status ws_circuit_cache_check(ws_circuit_cache *cache, ws_cached handle)

@@ -2,7 +2,7 @@
 #include "circuit/gpu/gpu.h"
 
 /* The build writes this list: EMBEDDED(symbol, "file name") for each file. */
-#define EMBEDDED(symbol, name) extern const char symbol[];
+#define EMBEDDED(symbol, name) extern const char(symbol)[];
 #include "circuit_kernel_files.h"
 #undef EMBEDDED
 

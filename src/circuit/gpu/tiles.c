@@ -1,7 +1,7 @@
 /* The shared and the global executor: one launch, in which each block takes tile after tile. */
 #include "circuit/gpu/gpu.h"
 
-enum { TILE_ALIGNMENT = 256 };
+enum { TILE_ALIGNMENT = 256, WORKSPACE_PER_FLAG = 64, MOST_FLAGS = 1 << 20 };
 
 typedef struct tiles_runner {
     ws_runner base;
@@ -9,19 +9,27 @@ typedef struct tiles_runner {
     uint32_t threads;
     size_t shared_bytes;
     size_t most_blocks;
+    size_t most_rows; /* Of one launch: each takes a flag in the workspace. */
 } tiles_runner;
 
 static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
 {
     const tiles_runner *runner = (tiles_runner *)base;
-    size_t tiles = ws_tile_count(call->settings.row_count, call->settings.tile_shift);
+    ws_settings *settings = &call->settings;
     ws_launch launch = {.struct_size = sizeof launch,
-                        .grid = {.x = (uint32_t)WS_MIN(tiles, runner->most_blocks)},
                         .block = {.x = runner->threads},
                         .shared_bytes = runner->shared_bytes,
                         .args = call->args,
                         .arg_count = WS_PARAMETER_COUNT};
-    return ws_stream_launch(stream, runner->kernel, &launch);
+
+    for (size_t rows = settings->row_count; settings->first_row < rows;
+         settings->first_row += runner->most_rows) {
+        settings->row_count = WS_MIN(runner->most_rows, rows - settings->first_row);
+        launch.grid.x = (uint32_t)WS_MIN(ws_tile_count(settings->row_count, settings->tile_shift),
+                                         runner->most_blocks);
+        WS_TRY(ws_stream_launch(stream, runner->kernel, &launch));
+    }
+    return WS_OK;
 }
 
 static void destroy(ws_runner *base)
@@ -55,10 +63,13 @@ ws_status ws_tiles_prepare(ws_plan *plan, const ws_gpu_choice *choice)
     WS_TRY(ws_kernel_resident_blocks(runner->kernel, runner->threads, runner->shared_bytes,
                                      &resident));
 
-    size_t tiles = ws_tile_count(plan->options.max_rows, choice->tile_shift);
-    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, plan->options.max_rows,
+    size_t most_flags =
+        ws_round_up(plan->options.max_workspace_bytes / WORKSPACE_PER_FLAG + 1, WS_WARP);
+    runner->most_rows = WS_MIN(plan->options.max_rows, WS_MIN(most_flags, MOST_FLAGS));
+    size_t tiles = ws_tile_count(runner->most_rows, choice->tile_shift);
+    WS_TRY(ws_plan_fit(plan, settings->tile_bytes, runner->most_rows,
                        WS_MIN(tiles, WS_MAX(resident, 1)), &runner->most_blocks));
     settings->flags_offset = runner->most_blocks * settings->tile_bytes;
-    plan->info.workspace_bytes = settings->flags_offset + plan->options.max_rows;
+    plan->info.workspace_bytes = settings->flags_offset + runner->most_rows;
     return WS_OK;
 }

@@ -12,8 +12,9 @@ WS_OUTLINE void evaluate_leftovers(const ws_job *job, char *workspace)
          first += gridDim.x * tile_rows)
         for (ws_u64 row = first; row < first + tile_rows && row < settings.row_count; row++)
             if (flags[row])
-                ws_full_evaluate(job, row, workspace + blockIdx.x * settings.tile_bytes,
-                                 threadIdx.x, blockDim.x);
+                ws_full_evaluate(job, settings.first_row + row,
+                                 workspace + blockIdx.x * settings.tile_bytes, threadIdx.x,
+                                 blockDim.x);
 }
 
 extern "C" __global__ void __launch_bounds__(1024) evaluate_tiles(WS_JOB_PARAMETERS)
@@ -30,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(1024) evaluate_tiles(WS_JOB_PARAMET
         Row row = row_of(settings, tile);
         bool left = evaluate_tile(job, row, memory, shared);
         if (row.real && block_team(shift).member == 0)
-            ((bool *)(workspace + settings.flags_offset))[row.index] = left;
+            ((bool *)(workspace + settings.flags_offset))[row.index - settings.first_row] = left;
         any_left = __syncthreads_or(left || any_left);
     }
     if (any_left)

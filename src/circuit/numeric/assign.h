@@ -86,7 +86,7 @@ WS_INLINE void ws_walk(const ws_full_row *state, ws_u32 sample, ws_u32 root, ws_
     }
 }
 
-WS_INLINE void ws_assign_samples(const ws_full_row *state, ws_u32 first, ws_u32 end, ws_u32 *stack)
+WS_INLINE void ws_assign_samples(ws_full_row *state, ws_u32 first, ws_u32 end, ws_u32 *stack)
 {
     const ws_job *job = state->job;
     ws_full_part inputs = ws_full_forward(state);
@@ -96,6 +96,9 @@ WS_INLINE void ws_assign_samples(const ws_full_row *state, ws_u32 first, ws_u32 
     if (first == 0 && state->thread == 0)
         ws_job_write_result(job, state->row, 0, result,
                             result == WS_RESULT_OK ? ws_full_log(z) : 0);
+
+    if (!job->settings.maximise)
+        ws_full_make_sums_exact(state);
 
     ws_u64 variables = job->settings.variables;
     for (ws_u64 at = first * variables + state->thread; at < end * variables;

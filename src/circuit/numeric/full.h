@@ -6,9 +6,9 @@
 
 /* fine * e^(coarse * WS_COARSE_UNIT) * infinity^order.
  *
- * A huge log goes in `coarse`, where it cannot round away the ordinary ones beside it, and where
- * equal masks cancel exactly. Infinity is one symbol that grows without bound, so quotients of
- * infinite values are their limits. */
+ * A huge log goes in `coarse`, where it cannot round away the ordinary ones beside it. It keeps
+ * only 33 bits there, so that sums of like masks are exact and cancel. Infinity is one symbol that
+ * grows without bound, so quotients of infinite values are their limits. */
 typedef struct ws_full {
     ws_wide fine;
     double coarse;
@@ -46,8 +46,12 @@ WS_INLINE ws_full ws_full_exp(double power)
     if (fabs(power) <= WS_LARGEST_FINE_LOG)
         return ws_full_of_wide(ws_wide_exp(power));
 
-    ws_full result = ws_full_of(1);
-    result.coarse = power / WS_COARSE_UNIT;
+    /* The other bits go in `fine` if they fit. Past 1e19 they are dropped, at 2e-10 of the log. */
+    const ws_u64 low_bits = (1 << 20) - 1;
+    double high = ws_from_bits(ws_bits_of(power) & ~low_bits);
+    double low = fabs(power) < 0x1p63 ? power - high : 0;
+    ws_full result = ws_full_of_wide(ws_wide_exp(low));
+    result.coarse = high / WS_COARSE_UNIT;
     return result;
 }
 

@@ -6,8 +6,19 @@
 #include "full_row.h"
 #include "gradient.h"
 
-/* Writes log Z and sets the seeds. Every thread gets the verdict, whose `unit` is not used. */
-WS_INLINE ws_verdict ws_full_settle_roots(const ws_full_row *state, ws_full_part inputs)
+WS_INLINE void ws_full_write_roots(const ws_full_row *state, ws_full_part inputs)
+{
+    const ws_job *job = state->job;
+    for (ws_u32 column = state->thread; column < job->settings.columns; column += state->threads) {
+        ws_full z;
+        int result = ws_full_judge(state, inputs, ws_job_root(job, state->row, column), &z);
+        ws_job_write_result(job, state->row, column, result,
+                            result == WS_RESULT_OK ? ws_full_log(z) : 0);
+    }
+}
+
+/* Every thread gets the verdict, whose `unit` is not used. */
+WS_INLINE ws_verdict ws_full_set_seeds(const ws_full_row *state, ws_full_part inputs)
 {
     const ws_job *job = state->job;
     for (ws_u32 root = state->thread; root < job->settings.seed_count; root += state->threads)
@@ -21,12 +32,8 @@ WS_INLINE ws_verdict ws_full_settle_roots(const ws_full_row *state, ws_full_part
         int result = ws_full_judge(state, inputs, root, &z);
         ws_verdict part = ws_verdict_of_root(job, state->row, column, result, ws_wide_of(1));
         verdict = ws_verdict_join(verdict, part);
-        if (column % state->threads != state->thread)
-            continue;
-
-        ws_job_write_result(job, state->row, column, result,
-                            result == WS_RESULT_OK ? ws_full_log(z) : 0);
-        if (job->settings.seed_count && result == WS_RESULT_OK)
+        if (job->settings.seed_count && result == WS_RESULT_OK &&
+            column % state->threads == state->thread)
             state->values[ws_job_seed_slot(job, root)] =
                 ws_full_divide(ws_full_of_wide(part.unit), ws_full_root_value(state, root));
     }
@@ -44,7 +51,7 @@ WS_INLINE void ws_full_write_gradients(const ws_full_row *state, ws_verdict verd
     for (ws_u32 variable = state->thread; variable < settings->variables;
          variable += state->threads) {
         ws_given given = ws_job_given(job, state->row, variable);
-        ws_full_variable weighed = ws_full_weigh(settings, given, false);
+        ws_full_variable weighed = ws_full_weigh(state, given, false);
 
         ws_flow flow;
         flow.free_rate = ws_full_to_wide(ws_full_divide(ws_full_of(1), weighed.sum));
@@ -67,8 +74,10 @@ WS_OUTLINE void ws_full_evaluate(const ws_job *job, ws_u64 row, void *scratch, w
 {
     ws_full_row state = ws_full_row_in(job, row, scratch, thread, threads);
     ws_full_part inputs = ws_full_forward(&state);
-    ws_verdict verdict = ws_full_settle_roots(&state, inputs);
+    ws_full_write_roots(&state, inputs);
     if (ws_job_wants_gradients(job)) {
+        ws_full_make_sums_exact(&state);
+        ws_verdict verdict = ws_full_set_seeds(&state, inputs);
         ws_full_run(&state, job->settings.forward_levels, job->settings.level_count);
         ws_full_write_gradients(&state, verdict);
     }

@@ -22,6 +22,7 @@ typedef struct ws_full_row {
     ws_full *values;
     ws_full_part *parts;
     bool *reaches_infinity; /* Per root: some model has an infinite weight, zeros aside. */
+    double grid; /* If not 0, the literals' huge logs are rounded to multiples of this. */
 } ws_full_row;
 
 /* A macro, so that the host can use it beside the kernels. */
@@ -55,9 +56,10 @@ WS_INLINE ws_full ws_full_combine(const ws_settings *settings, ws_full a, ws_ful
     return ws_full_add(a, b);
 }
 
-WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given given,
+WS_OUTLINE ws_full_variable ws_full_weigh(const ws_full_row *state, ws_given given,
                                           bool zeros_as_one)
 {
+    const ws_settings *settings = &state->job->settings;
     ws_u32 input = settings->input;
     ws_full_variable result;
     ws_full *literals = result.literals;
@@ -81,8 +83,13 @@ WS_OUTLINE ws_full_variable ws_full_weigh(const ws_settings *settings, ws_given 
 
     result.sum =
         settings->smooth ? ws_full_combine(settings, literals[0], literals[1]) : ws_full_of(1);
-    for (ws_u32 side = 0; side < 2; side++)
+    for (ws_u32 side = 0; side < 2; side++) {
         literals[side] = ws_full_divide(literals[side], result.sum);
+        double coarse = literals[side].coarse;
+        if (fabs(coarse) < state->grid * 0x1p52)
+            literals[side].coarse =
+                copysign(ceil(fabs(coarse) / state->grid) * state->grid, coarse);
+    }
     return result;
 }
 
@@ -95,8 +102,8 @@ WS_OUTLINE ws_full_part ws_full_load(const ws_full_row *state, bool zeros_as_one
     WS_BARRIER();
     if (state->thread < loaders) {
         for (ws_u32 variable = state->thread; variable < settings->variables; variable += loaders) {
-            ws_full_variable weighed = ws_full_weigh(
-                settings, ws_job_given(state->job, state->row, variable), zeros_as_one);
+            ws_full_variable weighed =
+                ws_full_weigh(state, ws_job_given(state->job, state->row, variable), zeros_as_one);
             state->values[ws_literal_slot(variable, 0)] = weighed.literals[0];
             state->values[ws_literal_slot(variable, 1)] = weighed.literals[1];
             part.scale = ws_full_multiply(part.scale, weighed.sum);
@@ -184,7 +191,7 @@ WS_INLINE ws_full_row ws_full_row_in(const ws_job *job, ws_u64 row, void *scratc
     ws_full *values = (ws_full *)scratch;
     ws_full_part *parts = (ws_full_part *)(values + job->settings.slot_count);
     ws_full_row state = {
-        job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS)};
+        job, row, thread, threads, values, parts, (bool *)(parts + WS_LOADING_THREADS), 0};
     return state;
 }
 
@@ -198,6 +205,26 @@ WS_INLINE ws_full_part ws_full_forward(const ws_full_row *state)
     }
     ws_full_run(state, 0, state->job->settings.forward_levels);
     return inputs;
+}
+
+/* Call this once log Z is written. If a root cannot avoid huge logs of unlike sizes, their sums
+ * round, and a share of Z could come out as anything. So run again with them on a grid on which
+ * every sum that matters is exact. Rounding away from 0 leaves a mask a mask. */
+WS_INLINE void ws_full_make_sums_exact(ws_full_row *state)
+{
+    const ws_settings *settings = &state->job->settings;
+    double largest = 0;
+    for (ws_u32 column = 0; column < settings->columns; column++) {
+        ws_u32 root = ws_job_root(state->job, state->row, column);
+        if (root < settings->root_count && !ws_full_is_zero(ws_full_root_value(state, root)))
+            largest = ws_at_least(largest, fabs(ws_full_root_value(state, root).coarse));
+    }
+    if (largest == 0)
+        return;
+
+    state->grid = ws_power_of_two(ws_wide_of(largest).exponent - 48);
+    ws_full_load(state, false);
+    ws_full_run(state, 0, settings->forward_levels);
 }
 
 #endif
