@@ -34,6 +34,7 @@ target_sources(warmstart_objects PRIVATE
     memory.c
     module.c
     plan.c
+    ptx.c
     stream.c)
 warmstart_embed_text(warmstart_objects ws_cuda_fill_ptx fill.ptx)
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/ptx.h"
 #include "base/hash.h"
 
 enum { MACHINE_CUDA = 190 };
@@ -196,32 +197,6 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* String literals and the maths library's tables, which nothing can write. */
-static bool is_compilers_own(const char *name)
-{
-    return starts_with(name, "$str") || starts_with(name, "__cudart") ||
-           starts_with(name, "__unnamed_");
-}
-
-/* A state space that follows a blank declares a variable; one in an instruction follows a letter.
- */
-static bool ptx_declares(const char *text, const char *space)
-{
-    for (const char *at = text; (at = strstr(at, space));) {
-        bool is_declaration = at == text || strchr(" \t\r\n;{}/", at[-1]);
-        at += strlen(space);
-        if (!is_declaration)
-            continue;
-
-        const char *name = at + strcspn(at, "[=;");
-        while (name > at && !strchr(" \t", name[-1]))
-            name--;
-        if (!is_compilers_own(name))
-            return true;
-    }
-    return false;
-}
-
 static const char *string_at(const char *bytes, size_t size, const Elf64_Shdr *table, size_t offset)
 {
     return holds(size, table->sh_offset, offset) ? bytes + table->sh_offset + offset : "";
@@ -241,7 +216,7 @@ static bool table_has_variables(const char *bytes, size_t size, const Elf64_Ehdr
         size_t offset = section_at(bytes, header, symbol.st_shndx).sh_name;
         const char *section = string_at(bytes, size, &section_names, offset);
         if ((starts_with(section, ".nv.global") || starts_with(section, ".nv.constant3")) &&
-            !is_compilers_own(string_at(bytes, size, &names, symbol.st_name)))
+            !ws_ptx_name_is_compilers(string_at(bytes, size, &names, symbol.st_name)))
             return true;
     }
     return false;
@@ -250,8 +225,11 @@ static bool table_has_variables(const char *bytes, size_t size, const Elf64_Ehdr
 bool ws_cuda_image_has_variables(const char *bytes, size_t size, ws_cuda_image_kind kind)
 {
     if (kind != WS_CUDA_IMAGE_CUBIN)
-        return kind != WS_CUDA_IMAGE_PTX || ptx_declares(bytes, ".global") ||
-               ptx_declares(bytes, ".const");
+        return kind != WS_CUDA_IMAGE_PTX || ws_ptx_uses_variables(bytes);
+
+    const size_t mark = sizeof WS_CUBIN_USES_NO_VARIABLES;
+    if (size >= mark && memcmp(bytes + size - mark, WS_CUBIN_USES_NO_VARIABLES, mark) == 0)
+        return false;
 
     Elf64_Ehdr header;
     memcpy(&header, bytes, sizeof header);

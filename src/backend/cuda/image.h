@@ -23,7 +23,7 @@ ws_status ws_cuda_image_check(const char *bytes, size_t size, ws_cuda_image *ima
  * of a checked cubin whose notes tell. */
 ws_status ws_cuda_cubin_parameters(const char *bytes, size_t size, ws_map *spans);
 
-/* Whether a checked image has, or may have, variables in global or constant memory. */
+/* Whether the code of a checked image may use variables in global or constant memory. */
 bool ws_cuda_image_has_variables(const char *bytes, size_t size, ws_cuda_image_kind kind);
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend/cuda/nvrtc/toolkit.h"
+#include "backend/cuda/ptx.h"
 #include "base/array.h"
 #include "base/file.h"
 
@@ -223,6 +224,17 @@ static ws_status run(compilation *work, ws_compile_result *result)
     }
 }
 
+static ws_status mark_cubin(const compilation *work, ws_text *cubin)
+{
+    ws_text ptx = {0};
+    ws_status status = fetch(work, work->nvrtc->nvrtcGetPTXSize, work->nvrtc->nvrtcGetPTX, 1, &ptx);
+    if (status == WS_OK && ptx.count && !ws_ptx_uses_variables(ptx.items))
+        status =
+            ws_text_append(cubin, WS_CUBIN_USES_NO_VARIABLES, sizeof WS_CUBIN_USES_NO_VARIABLES);
+    ws_text_free(&ptx);
+    return status;
+}
+
 static ws_status fetch_code(const compilation *work, ws_compile_result *result)
 {
     const ws_nvrtc *nvrtc = work->nvrtc;
@@ -233,8 +245,10 @@ static ws_status fetch_code(const compilation *work, ws_compile_result *result)
 
     ws_text *image = &result->image;
     WS_TRY(fetch(work, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, 0, image));
-    if (!image->count)
-        WS_TRY(fetch(work, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, 1, image));
+    if (image->count)
+        return mark_cubin(work, image);
+
+    WS_TRY(fetch(work, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, 1, image));
     if (!image->count)
         return ws_fail(WS_UNSUPPORTED, "with these options, NVRTC makes no cubin or PTX of %s",
                        source->name);
