@@ -70,5 +70,6 @@ int run_fusion_tests(void);
 int run_memory_tests(void);
 int run_refit_tests(void);
 int run_property_tests(void);
+int run_failure_tests(void);
 
 #endif

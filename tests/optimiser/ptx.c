@@ -2,16 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/image.h"
 #include "kernel/kernel.h"
 #include "kernel/recipe.h"
 #include "optimiser/fixture.h"
 
-char *create_ptx(const ws_kernel *kernel)
+/* NULL without NVRTC. */
+static ws_kernel_binary *create_binary(ws_kernel_source source, const char *target)
 {
     ws_kernel_cache_options options = {.struct_size = sizeof options, .backend = WS_BACKEND_CUDA};
-    ws_kernel_source source = kernel->recipe->request.source;
     source.struct_size = sizeof source;
-    source.target = "compute_80";
+    source.target = target;
 
     ws_kernel_cache *cache = NULL;
     ws_kernel_binary *binary = NULL;
@@ -19,11 +20,14 @@ char *create_ptx(const ws_kernel *kernel)
     if (status == WS_OK)
         status = ws_kernel_cache_build(cache, &source, NULL, &binary);
     ws_kernel_cache_release(cache);
-    if (status == WS_UNAVAILABLE)
-        return NULL;
+    assert_that(status == WS_OK || status == WS_UNAVAILABLE, "%s", ws_last_error());
+    return binary;
+}
 
-    assert_ok(status);
-    char *ptx = strndup(binary->code, binary->code_size);
+char *create_ptx(const ws_kernel *kernel)
+{
+    ws_kernel_binary *binary = create_binary(kernel->recipe->request.source, "compute_80");
+    char *ptx = binary ? strndup(binary->code, binary->code_size) : NULL;
     ws_kernel_binary_free(binary);
     return ptx;
 }
@@ -60,10 +64,42 @@ TEST(fused_ptx_has_one_load_one_store_and_only_the_kernels_own_contractions)
                     counts[index], wanted[index]);
 }
 
+static void check_variables(const char *code, bool wanted)
+{
+    ws_kernel_source source = {.code = code, .entry = "run"};
+    assert_that(new_kernel_from(source)->facts.is_self_contained != wanted, "%s misjudged %s",
+                suite.name, code);
+#ifdef WS_HAVE_CUDA
+    for (int is_cubin = 0; is_cubin < 2; is_cubin++) {
+        ws_kernel_binary *binary = create_binary(source, is_cubin ? "sm_80" : "compute_80");
+        bool found =
+            binary ? ws_cuda_image_has_variables(binary->code, binary->code_size,
+                                                 is_cubin ? WS_CUDA_IMAGE_CUBIN : WS_CUDA_IMAGE_PTX)
+                   : wanted;
+        ws_kernel_binary_free(binary);
+        assert_that(found == wanted, "the %s was misjudged: %s", is_cubin ? "cubin" : "PTX", code);
+    }
+#endif
+}
+
+#define RUN(body) "extern \"C\" __global__ void run(float *x) { " body "; }"
+
+TEST(only_code_that_uses_a_variable_counts_as_having_one)
+{
+    check_variables("constexpr float k = 2; struct s { static constexpr int z = 4; };" RUN(
+                        "__shared__ float t[2]; t[0] = sinf(*x) * k + s::z; assert(t[0] > 0); "
+                        "printf(\"%f\", t[0])"),
+                    false);
+    check_variables("static __device__ float sum;" RUN("*x = sum += *x"), true);
+    check_variables("namespace n { __constant__ float table[4]; }" RUN("*x = n::table[1]"), true);
+    check_variables(RUN("static float sum; *x = sum += *x"), true);
+}
+
 int run_ptx_tests(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(fused_ptx_has_one_load_one_store_and_only_the_kernels_own_contractions),
+        CASE(only_code_that_uses_a_variable_counts_as_having_one),
     };
     return cmocka_run_group_tests_name("fused PTX", tests, NULL, NULL);
 }
