@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* NVRTC makes a variable of every constexpr, and a cubin does not show which ones its code uses. So
- * this follows, with its NUL, a cubin whose PTX used none. Stored. */
+ * this follows, with its NUL, a cubin that has some but whose PTX used none. Stored. */
 #define WS_CUBIN_USES_NO_VARIABLES "uses no globals"
 
 /* Whether a variable in global or constant memory is named again after its declaration. True if

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backend/cuda/image.h"
 #include "backend/cuda/nvrtc/toolkit.h"
 #include "backend/cuda/ptx.h"
 #include "base/array.h"
@@ -226,6 +227,9 @@ static ws_status run(compilation *work, ws_compile_result *result)
 
 static ws_status mark_cubin(const compilation *work, ws_text *cubin)
 {
+    if (!ws_cuda_image_has_variables(cubin->items, cubin->count, WS_CUDA_IMAGE_CUBIN))
+        return WS_OK;
+
     ws_text ptx = {0};
     ws_status status = fetch(work, work->nvrtc->nvrtcGetPTXSize, work->nvrtc->nvrtcGetPTX, 1, &ptx);
     if (status == WS_OK && ptx.count && !ws_ptx_uses_variables(ptx.items))
