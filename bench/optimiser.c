@@ -20,6 +20,8 @@ typedef struct workload {
 static const workload WORKLOADS[] = {
     {"200 kernels in 8 chains, fusion off", 200, 8, THREADS, WS_PASS_BIT(WS_PASS_FUSE), 3.5},
     {"200 kernels in 8 chains", 200, 8, THREADS, 0, 0},
+    {"2,000 kernels in 8 chains, fusion off", 2000, 8, THREADS, WS_PASS_BIT(WS_PASS_FUSE), 0},
+    {"20,000 kernels in 8 chains, fusion off", 20000, 8, THREADS, WS_PASS_BIT(WS_PASS_FUSE), 0},
     {"16 kernels over 16K floats", 16, 1, SMALL, 0, 0},
     {"16 kernels over 64M floats", 16, 1, LARGE, 0, 12},
 };
@@ -58,7 +60,7 @@ static cli_result capture(trial *self)
     for (int index = 0; index < load->launches; index++) {
         int step = index / load->chains;
         ws_arg args[] = {ws_arg_write(self->buffers[index % load->chains]),
-                         ws_arg_f32(0.7f + 0.01f * (float)step), ws_arg_i32(load->floats)};
+                         ws_arg_f32(0.7f + 0.01f * (float)(step % 25)), ws_arg_i32(load->floats)};
         ws_launch launch = {.struct_size = sizeof launch,
                             .grid = {.x = (uint32_t)load->floats / THREADS},
                             .block = {.x = THREADS},
@@ -99,7 +101,7 @@ static cli_result show(const trial *self, const double seconds[FORMS], bool has_
     ws_optimiser_report report = {.struct_size = sizeof report};
     CLI_CHECK(ws_graph_get_report(self->graphs[OPTIMISED], &report));
     double gain = seconds[PLAIN] / seconds[OPTIMISED];
-    printf("%-36s %6llu %12.1f %12.1f %7.2f %12.2f", self->load->name,
+    printf("%-38s %6llu %12.1f %12.1f %7.2f %12.2f", self->load->name,
            (unsigned long long)report.nodes_after, seconds[PLAIN] * 1e6, seconds[OPTIMISED] * 1e6,
            gain, report.seconds * 1e3);
     if (has_target)
@@ -154,7 +156,7 @@ static void release(trial *self)
 static cli_result run(const cli_arguments *arguments, ws_device *device, cli_json *json)
 {
     (void)arguments;
-    printf("%-36s %6s %12s %12s %7s %12s\n", "", "nodes", "graph us", "optimised us", "gain",
+    printf("%-38s %6s %12s %12s %7s %12s\n", "", "nodes", "graph us", "optimised us", "gain",
            "to make, ms");
     if (json)
         cli_json_array(json, "workloads");

@@ -82,6 +82,22 @@ TEST(parallel_work_shares_only_as_the_budget_demands)
     }
 }
 
+TEST(a_budget_costs_only_the_parallelism_that_it_must)
+{
+    ws_buffer *data[7] = {0}, *temporaries[6];
+    ws_graph *graph = new_graph();
+    for (size_t index = 0; index < COUNT_OF(temporaries); index++) {
+        data[index] = new_data();
+        temporaries[index] = new_data();
+        then_relay(graph, data[index], temporaries + index, 1);
+    }
+
+    ws_optimiser_report report =
+        report_of(new_checked(graph, TEMPORARIES(temporaries, .memory_budget = 3 * BYTES), data));
+    assert_int_equal(report.temporary_bytes_after, 3 * BYTES);
+    assert_int_equal(report.depth_after, 4);
+}
+
 TEST(a_temporary_that_is_reached_another_way_stays_where_it_is)
 {
     ws_buffer *x = new_data(), *alias;
@@ -120,6 +136,7 @@ int run_memory_tests(void)
         CASE(a_relay_needs_two_buffers_and_lets_the_others_go),
         CASE(the_largest_tenant_lends_the_memory),
         CASE(parallel_work_shares_only_as_the_budget_demands),
+        CASE(a_budget_costs_only_the_parallelism_that_it_must),
         CASE(a_temporary_that_is_reached_another_way_stays_where_it_is),
         CASE(a_write_to_a_temporary_that_nothing_reads_is_dropped),
     };

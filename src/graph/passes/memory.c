@@ -30,6 +30,8 @@ typedef struct moment {
 typedef struct sharing {
     ws_temporaries *temporaries;
     const ws_rewrite *optimised;
+    size_t comfort;
+    size_t bytes; /* Of all the slots. */
     ws_order order;
     ws_order optimised_order;
     WS_ARRAY(life) lives;
@@ -43,14 +45,9 @@ static size_t size_of(const sharing *state, size_t temporary)
     return state->temporaries->list.items[temporary].buffer->size;
 }
 
-/* With `or_meets`, two steps that became one node count as in order too. */
-static bool precedes(sharing *state, uint32_t earlier, uint32_t later, bool or_meets)
+/* Whether the optimised DAG orders two steps; with `or_meets`, also if it made one node of them. */
+static bool stays_ordered(sharing *state, uint32_t earlier, uint32_t later, bool or_meets)
 {
-    if (!ws_order_precedes(&state->order, earlier, later))
-        return false;
-    if (!state->optimised)
-        return true;
-
     uint32_t first = state->optimised->places[earlier];
     uint32_t second = state->optimised->places[later];
     return first == WS_NO_NODE || second == WS_NO_NODE || (or_meets && first == second) ||
@@ -69,7 +66,8 @@ static ws_status add_life(sharing *state, size_t temporary)
     life *self = &state->lives.items[number];
     WS_TRY(ws_array_push(&self->firsts, steps[0]));
     for (size_t index = 1; index < count; index++) {
-        if (precedes(state, steps[index - 1], steps[index], true))
+        if (ws_order_precedes(&state->order, steps[index - 1], steps[index]) &&
+            stays_ordered(state, steps[index - 1], steps[index], true))
             continue;
         WS_TRY(ws_array_push(&self->lasts, steps[index - 1]));
         WS_TRY(ws_array_push(&self->firsts, steps[index]));
@@ -89,13 +87,17 @@ static int by_time(const void *left, const void *right)
     return (a->life > b->life) - (a->life < b->life);
 }
 
-static bool ends_before(sharing *state, const life *old, const life *fresh)
+static bool ends_before(sharing *state, const life *old, const life *fresh, bool for_free)
 {
-    for (size_t last = 0; last < old->lasts.count; last++)
-        for (size_t first = 0; first < fresh->firsts.count; first++)
-            if (state->order.exhausted ||
-                !precedes(state, old->lasts.items[last], fresh->firsts.items[first], false))
+    for (size_t last = 0; last < old->lasts.count; last++) {
+        for (size_t first = 0; first < fresh->firsts.count; first++) {
+            uint32_t earlier = old->lasts.items[last];
+            uint32_t later = fresh->firsts.items[first];
+            if (state->order.exhausted || !ws_order_precedes(&state->order, earlier, later) ||
+                (for_free && !stays_ordered(state, earlier, later, false)))
                 return false;
+        }
+    }
     return true;
 }
 
@@ -105,30 +107,44 @@ static bool fits_better(size_t room, size_t best, size_t wanted)
     return best < wanted ? room > best : room >= wanted && room < best;
 }
 
-static ws_status move_in(sharing *state, life *fresh)
+/* A position among the vacant slots, or their count. Of equals, the one vacated first wins. */
+static size_t choose(sharing *state, const life *fresh, bool for_free)
 {
-    size_t wanted = size_of(state, fresh->temporary);
     size_t count = state->vacant.count;
     size_t best = count;
     size_t best_room = 0;
-    for (size_t at = count; at-- > count - WS_MIN(count, MAX_TRIES);) {
+    for (size_t at = count - WS_MIN(count, MAX_TRIES); at < count; at++) {
         const slot *candidate = &state->slots.items[state->vacant.items[at]];
         size_t room = size_of(state, candidate->host);
-        if (fits_better(room, best_room, wanted) && ends_before(state, candidate->tenant, fresh)) {
+        if (fits_better(room, best_room, size_of(state, fresh->temporary)) &&
+            ends_before(state, candidate->tenant, fresh, for_free)) {
             best = at;
             best_room = room;
         }
     }
+    return best;
+}
 
-    if (best == count) {
+static ws_status move_in(sharing *state, life *fresh)
+{
+    size_t wanted = size_of(state, fresh->temporary);
+    size_t at = choose(state, fresh, true);
+    if (at == state->vacant.count && state->bytes + wanted > state->comfort)
+        at = choose(state, fresh, false);
+    if (at == state->vacant.count) {
+        state->bytes += wanted;
         fresh->slot = state->slots.count;
         return ws_array_push(&state->slots, (slot){fresh, fresh->temporary});
     }
 
-    fresh->slot = state->vacant.items[best];
-    state->vacant.items[best] = state->vacant.items[--state->vacant.count];
+    fresh->slot = state->vacant.items[at];
+    for (state->vacant.count--; at < state->vacant.count; at++)
+        state->vacant.items[at] = state->vacant.items[at + 1];
+
     slot *taken = &state->slots.items[fresh->slot];
-    *taken = (slot){fresh, wanted > best_room ? fresh->temporary : taken->host};
+    size_t room = size_of(state, taken->host);
+    state->bytes += wanted - WS_MIN(room, wanted);
+    *taken = (slot){fresh, wanted > room ? fresh->temporary : taken->host};
     return WS_OK;
 }
 
@@ -136,8 +152,7 @@ static ws_status share(sharing *state, const ws_dag *steps)
 {
     ws_temporary *list = state->temporaries->list.items;
     WS_TRY(ws_order_create(steps, &state->order));
-    if (state->optimised)
-        WS_TRY(ws_order_create(state->optimised->dag, &state->optimised_order));
+    WS_TRY(ws_order_create(state->optimised->dag, &state->optimised_order));
 
     for (size_t index = 0; index < state->temporaries->list.count; index++) {
         list[index].host = index;
@@ -165,9 +180,9 @@ static ws_status share(sharing *state, const ws_dag *steps)
 }
 
 ws_status ws_share_memory(ws_temporaries *temporaries, const ws_dag *steps,
-                          const ws_rewrite *optimised)
+                          const ws_rewrite *optimised, size_t comfort)
 {
-    sharing state = {.temporaries = temporaries, .optimised = optimised};
+    sharing state = {.temporaries = temporaries, .optimised = optimised, .comfort = comfort};
     ws_status status = share(&state, steps);
 
     for (size_t at = 0; at < state.lives.count; at++) {

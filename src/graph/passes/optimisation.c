@@ -110,21 +110,29 @@ static ws_status rewrite(ws_optimisation *self)
     return WS_OK;
 }
 
-/* Shares where it costs nothing; if that is too little, wherever the caller's order allows; and
- * failing that, with all the steps in line. */
-static ws_status share_within(ws_optimisation *self, size_t budget)
+/* Gives up more and more parallelism until the temporaries fit, or all are tried. */
+static ws_status squeeze(ws_optimisation *self, size_t budget)
 {
-    ws_decisions *decisions = self->decisions;
-    ws_temporaries *temporaries = &decisions->temporaries;
-    WS_TRY(ws_share_memory(temporaries, self->steps.dag, &decisions->work));
-    if (ws_temporaries_bytes(temporaries) > budget)
-        WS_TRY(ws_share_memory(temporaries, self->steps.dag, NULL));
-    if (ws_temporaries_bytes(temporaries) > budget) {
-        decisions->in_line = true;
-        WS_TRY(make_steps(self));
-        WS_TRY(ws_share_memory(temporaries, self->steps.dag, NULL));
+    ws_temporaries *temporaries = &self->decisions->temporaries;
+    const size_t comforts[] = {budget, budget - budget / 4, budget / 2, 0};
+    for (size_t attempt = 0; attempt < WS_COUNT_OF(comforts); attempt++) {
+        WS_TRY(ws_share_memory(temporaries, self->steps.dag, &self->decisions->work,
+                               comforts[attempt]));
+        if (ws_temporaries_bytes(temporaries) <= budget)
+            break;
     }
     return WS_OK;
+}
+
+static ws_status share_within(ws_optimisation *self, size_t budget)
+{
+    WS_TRY(squeeze(self, budget));
+    if (ws_temporaries_bytes(&self->decisions->temporaries) <= budget)
+        return WS_OK;
+
+    self->decisions->in_line = true;
+    WS_TRY(make_steps(self));
+    return squeeze(self, budget);
 }
 
 /* The other passes then run again, and see the sharing as ranges that overlap. */

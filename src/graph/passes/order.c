@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_CLOCK = 64, BASE_STEPS = 1 << 24, STEPS_PER_ITEM = 256 };
+enum { MAX_CLOCK = 64, BASE_STEPS = 1 << 22, STEPS_PER_ITEM = 128 };
 
 /* The clock of the node in hand. Nodes are stored plus one, so that zero means none. */
 typedef struct draft {

@@ -66,10 +66,10 @@ ws_status ws_fuse_commands(ws_kernel_cache *cache, ws_command *const *commands, 
 /* memory.c */
 
 /* Gives each temporary a host. Two share only if `steps` orders all uses of one before all uses of
- * the other; and, so that it holds nothing up, only if `optimised` does too, unless that is NULL.
- */
+ * the other. If `optimised` does not too, sharing would hold work up, and is avoided until the
+ * temporaries have `comfort` bytes. */
 ws_status ws_share_memory(ws_temporaries *temporaries, const ws_dag *steps,
-                          const ws_rewrite *optimised);
+                          const ws_rewrite *optimised, size_t comfort);
 
 void ws_note_sharing(const ws_temporaries *temporaries, const ws_node *origins,
                      ws_journal *journal);
