@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/status.h"
 
@@ -10,10 +12,28 @@ static bool fits(size_t count, size_t size)
     return size == 0 || count <= (size_t)PTRDIFF_MAX / size;
 }
 
+/* Large arrays are read at random, and with small pages much of their time goes to faults and to
+ * the TLB. The advice covers whole pages, so the mapping stays in one piece and can grow in place.
+ */
+static void ask_for_huge_pages(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t worthwhile = 4 << 20;
+    if (size >= worthwhile) {
+        size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - before, size + before, MADV_HUGEPAGE);
+    }
+#else
+    (void)memory, (void)size;
+#endif
+}
+
 static void *checked(void *memory, size_t count, size_t size)
 {
     if (!memory)
         ws_set_error("out of host memory for %.0f bytes", (double)count * (double)size);
+    else
+        ask_for_huge_pages(memory, count * size);
     return memory;
 }
 

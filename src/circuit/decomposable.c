@@ -30,6 +30,7 @@ typedef struct checker {
     ws_map known_leaves;
     ws_map known_branches;
     leaf wanted;
+    bool shares_leaves; /* Not where a set is one leaf, which costs less to keep than to look up. */
 
     ws_u32_array sets;  /* A stack of the operand lists of the unions in progress. */
     ws_u32_array ranks; /* The gate's literals. */
@@ -81,15 +82,17 @@ static ws_status unite_leaves(checker *state, const operands *from, uint32_t *re
             return WS_OK;
     }
 
-    uint64_t hash = ws_hash(&state->wanted, sizeof(leaf));
-    uint64_t index = ws_map_find(&state->known_leaves, hash, is_wanted, state);
-    if (index == WS_MAP_ABSENT) {
-        index = state->leaves.count;
-        WS_TRY(ws_array_push(&state->leaves, state->wanted));
-        WS_TRY(ws_map_add(&state->known_leaves, hash, index));
+    *result = (uint32_t)state->leaves.count;
+    if (state->shares_leaves) {
+        uint64_t hash = ws_hash(&state->wanted, sizeof(leaf));
+        uint64_t known = ws_map_find(&state->known_leaves, hash, is_wanted, state);
+        if (known != WS_MAP_ABSENT) {
+            *result = (uint32_t)known;
+            return WS_OK;
+        }
+        WS_TRY(ws_map_add(&state->known_leaves, hash, *result));
     }
-    *result = (uint32_t)index;
-    return WS_OK;
+    return ws_array_push(&state->leaves, state->wanted);
 }
 
 static ws_status find_branch(checker *state, branch wanted, uint32_t *result)
@@ -184,6 +187,7 @@ static ws_status check_gates(checker *state, const ws_circuit *circuit, uint32_t
     uint32_t height = 0;
     while (1U << (LEAF_SHIFT + height) < circuit->variables)
         height++;
+    state->shares_leaves = height > 0;
     WS_TRY(ws_array_push(&state->leaves, (leaf){0}));
     WS_TRY(ws_array_push(&state->branches, (branch){0}));
 
