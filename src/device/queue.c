@@ -1,11 +1,14 @@
 #include "device/queue.h"
 
+#include "base/clock.h"
 #include "device/batch.h"
 #include "device/buffer.h"
 #include "device/collector.h"
 
 /* How many objects are released per hold of the lock, and how far back a recycle looks. */
 enum { HANDFUL = 32 };
+
+enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000 };
 
 void ws_queue_open(ws_queue *queue, ws_device *device, const ws_backend_stream *stream)
 {
@@ -55,6 +58,7 @@ static void forget_recent(ws_queue *queue)
 
 static ws_status seal_locked(ws_queue *queue)
 {
+    queue->fence_asked = 0;
     if (queue->covered == queue->submitted && queue->held.count == 0)
         return WS_OK;
 
@@ -73,6 +77,22 @@ ws_status ws_queue_seal(ws_queue *queue)
     return status;
 }
 
+static bool needs_seal(ws_queue *queue, ws_seal_scope scope)
+{
+    if (queue->stream.thread_bound || (scope != WS_SEAL_ALL && !ws_has_orphan(&queue->held)))
+        return false;
+    if (scope != WS_SEAL_ORPHANS_POLITELY || !atomic_load(&queue->exposed))
+        return true;
+
+    /* With nothing recent, the next submit takes the lock and sees the request. */
+    if (!queue->fence_asked) {
+        queue->fence_asked = ws_now();
+        forget_recent(queue);
+        ws_collector_wake();
+    }
+    return ws_now() - queue->fence_asked > PATIENCE_NANOSECONDS;
+}
+
 ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
 {
     ws_status result = WS_OK;
@@ -80,8 +100,7 @@ ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
     for (ws_link *at = device->queues.next; at != &device->queues; at = at->next) {
         ws_queue *queue = WS_CONTAINER(at, ws_queue, link);
         pthread_mutex_lock(&queue->lock);
-        bool wanted = scope == WS_SEAL_ALL || ws_has_orphan(&queue->held);
-        ws_status status = wanted && !queue->stream.thread_bound ? seal_locked(queue) : WS_OK;
+        ws_status status = needs_seal(queue, scope) ? seal_locked(queue) : WS_OK;
         if (holding && queue->held.count)
             *holding = true;
         pthread_mutex_unlock(&queue->lock);
@@ -136,10 +155,14 @@ static ws_object *take(ws_queue *queue, size_t index)
     return object;
 }
 
-/* Whatever could not be held, or fenced, is made safe by waiting for its work. */
+/* Ends a hold, and gives up the queue's lock. Whatever could not be held, or fenced, is made safe
+ * by waiting for its work. */
 static ws_status secure(ws_queue *queue, ws_status status)
 {
-    if (status == WS_OK && queue->stream.thread_bound) {
+    bool fence = queue->stream.thread_bound || queue->fence_asked;
+    pthread_mutex_unlock(&queue->lock);
+
+    if (status == WS_OK && fence) {
         pthread_mutex_lock(&queue->device->lock);
         status = ws_queue_seal(queue);
         pthread_mutex_unlock(&queue->device->lock);
@@ -152,7 +175,6 @@ ws_status ws_queue_hold(ws_queue *queue, ws_object *object)
     pthread_mutex_lock(&queue->lock);
     queue->submitted++;
     ws_status status = hold(queue, object);
-    pthread_mutex_unlock(&queue->lock);
     return secure(queue, status);
 }
 
@@ -194,7 +216,6 @@ __attribute__((noinline)) static ws_status hold_all(ws_queue *queue, const ws_co
     for (size_t index = 0; index < ws_command_object_count(command) && status == WS_OK; index++)
         if (ws_command_object(command, index))
             status = hold(queue, ws_command_object(command, index));
-    pthread_mutex_unlock(&queue->lock);
     return secure(queue, status);
 }
 
@@ -219,6 +240,7 @@ static void release_ended(ws_queue *queue, uint64_t ended, bool failed)
         pthread_mutex_lock(&queue->lock);
         if (queue->submitted == ended) {
             /* After a failure, a fence is what tells ws_device_synchronize. */
+            queue->fence_asked = 0;
             queue->covered = failed ? queue->covered : ended;
             queue->succeeded = failed ? queue->succeeded : ended;
             while (count < HANDFUL && queue->held.count)

@@ -15,7 +15,8 @@ enum { WS_QUEUE_RECENT_SLOTS = 64 };
 typedef struct ws_queue {
     ws_device *device;
     ws_backend_stream stream;
-    ws_link link; /* Among the device's queues. */
+    ws_link link;        /* Among the device's queues. */
+    atomic_bool exposed; /* Others can use it, or bring it into a capture, at any moment. */
 
     /* Commands are counted without a locked instruction by the first thread to submit. */
     _Atomic(const void *) first_thread;
@@ -30,9 +31,10 @@ typedef struct ws_queue {
     ws_object_array held;
     ws_map positions; /* Tells whether an object is in `held`. */
     bool has_recent;
-    uint64_t submitted; /* Grows with the first submit after each fence or wait, and some more. */
-    uint64_t covered;   /* How many submits have ended, or are behind a fence. */
-    uint64_t succeeded; /* How many are known to have ended well. */
+    uint64_t fence_asked; /* When the next submit was asked for a fence, by ws_now; or 0. */
+    uint64_t submitted;   /* Grows with the first submit after each fence or wait, and some more. */
+    uint64_t covered;     /* How many submits have ended, or are behind a fence. */
+    uint64_t succeeded;   /* How many are known to have ended well. */
 } ws_queue;
 
 /* Takes over `stream`. The caller keeps the device alive until the queue is closed. */
@@ -57,7 +59,14 @@ void ws_queue_recycle(ws_queue *queue);
  * stream is in a native capture, which leaves the queue as it was. */
 ws_status ws_queue_seal(ws_queue *queue);
 
-typedef enum ws_seal_scope { WS_SEAL_ORPHANS, WS_SEAL_ALL } ws_seal_scope;
+typedef enum ws_seal_scope {
+    WS_SEAL_ORPHANS,
+    /* The same, for a background thread. It is not safe from a capture that begins or ends on an
+     * exposed stream at that very moment, so it leaves such a stream's fence to the next submit,
+     * and steps in only if none comes for a while. */
+    WS_SEAL_ORPHANS_POLITELY,
+    WS_SEAL_ALL
+} ws_seal_scope;
 
 /* Seals the device's queues, or those that alone keep an object alive. `holding` may be NULL, and
  * gets whether any queue still holds an object. Queues in a native capture are passed over. */

@@ -46,7 +46,7 @@ static ws_stream_state examine(ws_stream *stream)
         return WS_STREAM_CAPTURING;
 
     atomic_store(&stream->may_capture, false);
-    atomic_store(&stream->exposed, false);
+    atomic_store(&stream->queue.exposed, false);
     ws_status status = ws_queue_finish(&stream->queue, false);
     return status == WS_OK          ? WS_STREAM_IDLE
            : status == WS_NOT_READY ? WS_STREAM_BUSY

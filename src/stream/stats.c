@@ -14,7 +14,7 @@
 static ws_stream_state state_of(ws_stream *stream)
 {
     ws_device *device = stream->queue.device;
-    if (device->backend->captures.begin && atomic_load(&stream->exposed))
+    if (device->backend->captures.begin && atomic_load(&stream->queue.exposed))
         return WS_STREAM_UNKNOWN;
     if (ws_capture_involves(stream))
         return WS_STREAM_CAPTURING;

@@ -46,9 +46,9 @@ static ws_status adopt(ws_device *device, const ws_backend_stream *made, ws_prio
     stream->created = ws_now();
     stream->serial = ws_stream_next_serial();
     atomic_fetch_add(&device->stream_counters.created, 1);
-    atomic_init(&stream->exposed, wrapped);
     atomic_init(&stream->may_capture, wrapped && !made->is_default);
     ws_queue_open(&stream->queue, ws_object_retain(device), made);
+    atomic_store(&stream->queue.exposed, wrapped);
     *adopted = stream;
     return WS_OK;
 }
@@ -118,12 +118,12 @@ ws_device *ws_stream_device(const ws_stream *stream)
 /* Whoever holds the device's lock and sees the flag clear may ask the driver about the stream. */
 void ws_stream_expose(ws_stream *stream)
 {
-    if (stream->queue.stream.is_default || atomic_load(&stream->exposed))
+    if (stream->queue.stream.is_default || atomic_load(&stream->queue.exposed))
         return;
 
     pthread_mutex_lock(&stream->queue.device->lock);
     atomic_store(&stream->may_capture, true);
-    atomic_store(&stream->exposed, true);
+    atomic_store(&stream->queue.exposed, true);
     pthread_mutex_unlock(&stream->queue.device->lock);
 }
 

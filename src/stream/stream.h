@@ -16,7 +16,6 @@ struct ws_stream {
     ws_queue queue;
     /* Whether it could be in a capture. Until then, a submit need not ask the driver. */
     atomic_bool may_capture;
-    atomic_bool exposed; /* Others can use it, or bring it into a capture, at any moment. */
     ws_capture_place place;
 
     ws_priority priority; /* As asked for. */

@@ -41,6 +41,38 @@ TEST(a_buffer_released_long_after_its_work_goes_unprompted)
     await_count(&watched_releases, 1);
 }
 
+TEST(a_wrapped_stream_lets_go_unprompted_whether_busy_or_quiet)
+{
+    ws_stream *stream;
+    assert_ok(ws_stream_wrap(suite.device, NULL, &stream));
+    launch_and_release(own_stream(stream), false);
+    await_count(&watched_releases, 1);
+
+    ws_buffer *storage = launch_and_release(stream, false);
+    for (int round = 0; round < 5000 && watched_releases < 2; round++) {
+        assert_ok(ws_stream_fill(stream, storage, 0, 4, "", 1));
+        sleep_milliseconds(1);
+    }
+    assert_int_equal(watched_releases, 2);
+}
+
+TEST(a_buffer_that_is_used_again_after_a_wait_is_kept_again)
+{
+    ws_kernel *append = new_kernel("append");
+    ws_buffer *storage;
+    ws_buffer *watched = create_watched_ints(1, &storage);
+    for (int round = 0; round < 2; round++)
+        assert_ok(ws_stream_launch(suite.stream, append, APPEND(watched, 1)));
+    assert_int_equal(int_at(storage, 0), 11);
+
+    close_gate(suite.stream);
+    assert_ok(ws_stream_launch(suite.stream, append, APPEND(watched, 2)));
+    ws_buffer_release(watched);
+    assert_int_equal(watched_releases, 0);
+    open_gate();
+    await_count(&watched_releases, 1);
+}
+
 TEST(a_buffer_waits_for_every_stream_that_uses_it)
 {
     ws_stream *blocked = new_stream();
@@ -125,6 +157,8 @@ int run_lifetime_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(a_buffer_outlives_its_work_and_then_goes_unprompted),
         CASE(a_buffer_released_long_after_its_work_goes_unprompted),
+        CASE(a_wrapped_stream_lets_go_unprompted_whether_busy_or_quiet),
+        CASE(a_buffer_that_is_used_again_after_a_wait_is_kept_again),
         CASE(a_buffer_waits_for_every_stream_that_uses_it),
         CASE(a_released_stream_finishes_its_work),
         CASE(synchronising_the_device_releases_at_once),
