@@ -16,9 +16,10 @@ typedef struct costs {
 } costs;
 
 static const costs SHARED = {6.9, 0.21, 2.4, 5.6e-5, 9.1e-5, 0.0098, 0.0032};
-static const costs GLOBAL = {6.9, 0.42, 2.5, 1.4e-4, 2.3e-4, 0.0077, 0.0046};
-static const costs LEVELS = {8.5, 0.47, 0, 3.5e-4, 1.5e-3, 0.11, 0.013};
+static const costs GLOBAL = {2.7, 0.42, 2.5, 1.4e-4, 2.3e-4, 0.0077, 0.0046};
+static const costs LEVELS = {8.0, 0.55, 0, 3.6e-4, 1.3e-3, 0, 0.013};
 static const double LAUNCH = 1.5;
+static const double NARROW_INSTRUCTION = 2.8e-4; /* Per row, in a level that one block runs. */
 
 /* A block that has its multiprocessor to itself leaves it idle at every barrier. */
 static const double ALONE = 1.15;
@@ -70,7 +71,8 @@ static double tiles_time(const estimator *state, const ws_gpu_choice *choice)
     size_t together =
         WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
     double time = (double)ws_divide_up(per_unit, together) * waiting + (double)per_unit * work;
-    return cost->start + time * (together == 1 && tiles > device->units / 2 ? ALONE : 1);
+    return cost->start +
+           time * (choice->threads == THREADS_PER_UNIT && tiles > device->units / 2 ? ALONE : 1);
 }
 
 static double levels_time(const estimator *state, const ws_gpu_choice *choice)
@@ -78,15 +80,20 @@ static double levels_time(const estimator *state, const ws_gpu_choice *choice)
     const ws_program *program = state->program;
     uint32_t shift = choice->tile_shift;
     uint32_t merged = 0;
-    for (uint32_t level = 1; level < program->level_count; level++)
-        merged += ws_level_is_narrow(program, level - 1, shift) &&
-                  ws_level_is_narrow(program, level, shift);
+    size_t narrow_instructions = 0;
+    for (uint32_t level = 0; level < program->level_count; level++) {
+        if (ws_level_is_narrow(program, level, shift)) {
+            narrow_instructions += width_of(program, level);
+            merged += level && ws_level_is_narrow(program, level - 1, shift);
+        }
+    }
 
-    double work =
-        work_of_tile(program, &LEVELS, shift) + merged * LEVELS.warp_step * (1 << shift) / WS_WARP;
-    double tiles = (double)ws_tile_count(state->plan->options.max_rows, shift);
+    size_t tiles = ws_tile_count(state->plan->options.max_rows, shift);
+    uint32_t units = state->plan->device_info.units;
     return LEVELS.start + (program->level_count - merged) * LAUNCH + merged * LEVELS.step +
-           tiles * work / state->plan->device_info.units;
+           (double)(ws_divide_up(tiles, units) * narrow_instructions << shift) *
+               NARROW_INSTRUCTION +
+           (double)tiles * work_of_tile(program, &LEVELS, shift) / units;
 }
 
 static void consider(estimator *state, ws_gpu_choice choice)
