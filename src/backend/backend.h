@@ -122,6 +122,8 @@ typedef struct ws_capture_table {
     ws_status (*begin)(void *device, void *stream, ws_capture_mode mode);
     /* Gives the id of the capture that the stream is in, whoever began it, or 0. */
     ws_status (*identify)(void *device, void *stream, uint64_t *id);
+    /* Unlike `identify`, safe while another thread begins or ends the stream's capture. */
+    bool (*is_capturing)(void *device, void *stream);
     /* The node that the latest submit added. */
     ws_status (*last_node)(void *device, void *stream, uint64_t *node);
     /* Has the graph being captured call `drop` when it and all that was made from it are gone.

@@ -174,7 +174,7 @@ ws_status ws_queue_hold(ws_queue *queue, ws_object *object)
 {
     pthread_mutex_lock(&queue->lock);
     queue->submitted++;
-    ws_status status = hold(queue, object);
+    ws_status status = object ? hold(queue, object) : WS_OK;
     return secure(queue, status);
 }
 

@@ -46,7 +46,8 @@ ws_status ws_queue_submit(ws_queue *queue, const ws_command *command);
 
 uint64_t ws_queue_count_commands(const ws_queue *queue);
 
-/* Keeps an object alive until the work queued so far has ended. */
+/* Keeps an object alive until the work queued so far has ended. NULL only notes that there is work
+ * which did not come through ws_queue_submit. */
 ws_status ws_queue_hold(ws_queue *queue, ws_object *object);
 
 /* The back end's query or synchronisation, which also releases what the ended work used. */

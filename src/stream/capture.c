@@ -84,12 +84,15 @@ bool ws_capture_involves(ws_stream *stream)
     if (!is_native(device))
         return find(device, stream->place.id) != NULL;
 
-    uint64_t id = 0;
-    return ws_capture_identify(stream, &id) == WS_OK && id;
+    return atomic_load(&stream->may_capture) &&
+           device->backend->captures.is_capturing(device->self, stream->queue.stream.self);
 }
 
 bool ws_stream_is_capturing(ws_stream *stream)
 {
+    if (stream && is_native(stream->queue.device))
+        return ws_capture_involves(stream);
+
     uint64_t id = 0;
     return stream && ws_capture_identify(stream, &id) == WS_OK && id;
 }

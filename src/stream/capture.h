@@ -19,7 +19,8 @@ static inline ws_status ws_capture_identify(ws_stream *stream, uint64_t *id)
                : WS_OK;
 }
 
-/* Whether the stream is capturing, for a caller that has the device's lock. */
+/* Whether the stream is capturing, for a caller that has the device's lock. Native captures need
+ * no lock. */
 bool ws_capture_involves(ws_stream *stream);
 
 /* `id` is what ws_capture_identify gave. Only for a join may it be 0. */

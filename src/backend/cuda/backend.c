@@ -48,6 +48,7 @@ const ws_backend_table ws_cuda_backend = {
                .update = ws_cuda_update},
     .captures = {.begin = ws_cuda_begin_capture,
                  .identify = ws_cuda_identify_capture,
+                 .is_capturing = ws_cuda_is_capturing,
                  .last_node = ws_cuda_last_node,
                  .attach = ws_cuda_attach,
                  .end = ws_cuda_end_capture},

@@ -38,6 +38,18 @@ ws_status ws_cuda_identify_capture(void *device, void *stream, uint64_t *id)
     return ws_cuda_leave(&scope, status);
 }
 
+bool ws_cuda_is_capturing(void *device, void *stream)
+{
+    ws_cuda_scope scope;
+    if (ws_cuda_enter_to_queue(device, &scope) != WS_OK)
+        return false;
+
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = ws_cuda.StreamIsCapturing(handle_of(stream), &state);
+    ws_cuda_leave(&scope, WS_OK);
+    return result == CUDA_SUCCESS && state != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 /* Where the stream's next node goes. The edges' kinds are dropped, since ordinary ones always do.
  */
 static ws_status find_site(CUstream stream, ws_cuda_site *site)

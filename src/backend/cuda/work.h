@@ -90,6 +90,7 @@ ws_status ws_cuda_update(void *device, void *executable, const ws_dag *current, 
 
 ws_status ws_cuda_begin_capture(void *device, void *stream, ws_capture_mode mode);
 ws_status ws_cuda_identify_capture(void *device, void *stream, uint64_t *id);
+bool ws_cuda_is_capturing(void *device, void *stream);
 ws_status ws_cuda_last_node(void *device, void *stream, uint64_t *node);
 ws_status ws_cuda_attach(void *device, void *stream, void (*drop)(void *context), void *context);
 ws_status ws_cuda_end_capture(void *device, void *stream, const ws_captured *captured, ws_dag *dag);
