@@ -85,6 +85,14 @@ bool ws_dependencies_are_well_formed(const char *list, size_t size)
     return true;
 }
 
+bool ws_dependencies_have_content(const char *list, size_t size, ws_key digest)
+{
+    for (size_t at = 0; at < size; at += PATH_OFFSET + strlen(list + at + PATH_OFFSET) + 1)
+        if (list[at] == WS_SEEN_CONTENT && memcmp(list + at + 1, &digest, sizeof digest) == 0)
+            return true;
+    return false;
+}
+
 static bool has_content(const char *path, ws_key digest)
 {
     ws_text content = {0};

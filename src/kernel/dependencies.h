@@ -36,6 +36,9 @@ ws_status ws_digest_names(const char *folder, ws_key *digest);
 ws_status ws_dependencies_add(ws_text *list, ws_seen seen, ws_key digest, const char *path);
 bool ws_dependencies_are_well_formed(const char *list, size_t size);
 
+/* Whether the compile read a file with this digest. */
+bool ws_dependencies_have_content(const char *list, size_t size, ws_key digest);
+
 /* Whether the file system is still as the list says. If not, sets `reason`. */
 bool ws_dependencies_hold(const char *list, size_t size, ws_reason *reason);
 

@@ -96,6 +96,10 @@ TEST(cublas_work_is_inspected_cloned_nested_and_updated)
     ws_graph *parent = new_graph();
     assert_ok(ws_graph_add_child(parent, FIRST, graph, NULL));
     check_square(new_executable(parent), 3, result);
+
+    ws_graph *optimised;
+    assert_ok(ws_graph_optimise(parent, NULL, &optimised));
+    check_square(new_executable(own_graph(optimised)), 3, result);
     stop_blas();
 }
 

@@ -268,6 +268,14 @@ TEST(native_programmatic_edges_and_priorities_survive)
     assert_has(dot_of(clone), "signal");
     replay(new_executable(clone));
     assert_int_equal(int_at(counts, 1), 2);
+
+    ws_graph *optimised;
+    assert_ok(ws_graph_optimise(clone, NULL, &optimised));
+    assert_has(dot_of(own_graph(optimised)), "priority 1");
+    assert_has(dot_of(optimised), "signal");
+    assert_ok(ws_buffer_write(counts, 0, (int[2]){0}, sizeof(int[2])));
+    replay(new_executable(optimised));
+    assert_int_equal(int_at(counts, 1), 2);
 }
 
 static ws_graph *capture_native_digit(ws_buffer *number, int digit)
@@ -330,7 +338,11 @@ TEST(a_capture_with_native_allocations_replays_but_cannot_change)
     assert_fails(ws_graph_add_child(new_graph(), FIRST, graph, NULL), WS_UNSUPPORTED, "nested");
     assert_int_equal(node_info(graph, 0).kind, WS_NODE_OTHER);
     assert_has(dot_of(graph), "0: allocation");
-    replay(new_executable(graph));
+
+    ws_graph *optimised;
+    assert_ok(ws_graph_optimise(graph, NULL, &optimised));
+    assert_int_equal(graph_stats(own_graph(optimised)).edges, graph_stats(graph).edges);
+    replay(new_executable(optimised));
     assert_int_equal(int_at(number, 0), 12);
 }
 

@@ -99,6 +99,21 @@ TEST(each_kernel_keeps_its_own_headers_and_defines)
     check_note(check_pair(first, second, 2), WS_PASS_FUSE, false, "inner.h changed");
 }
 
+TEST(a_header_in_memory_may_include_its_neighbour)
+{
+    static const ws_header headers[] = {{"library/outer.h", "#include \"inner.h\""},
+                                        {"library/inner.h", "#define GAIN 3.0f"}};
+    ws_kernel_source source = {.struct_size = sizeof source,
+                               .code = "#include \"library/outer.h\"\n" APPLY("v *= GAIN"),
+                               .entry = "apply",
+                               .headers = headers,
+                               .header_count = COUNT_OF(headers)};
+    if (suite.info.backend != WS_BACKEND_CPU)
+        test_skip("only the CPU's compiler is sure to look beside a header in memory");
+    ws_kernel *kernel = new_kernel_from(source);
+    check_pair(kernel, kernel, 1);
+}
+
 TEST(templates_halves_and_overloads_of_built_in_functions_keep_their_meaning)
 {
     ws_kernel *rounded = new_kernel_of(
@@ -227,6 +242,7 @@ int run_fusion_tests(void)
         CASE(contraction_inside_a_kernel_stays_and_the_cache_serves_the_second_fusion),
         CASE(stages_share_no_product_of_the_index),
         CASE(each_kernel_keeps_its_own_headers_and_defines),
+        CASE(a_header_in_memory_may_include_its_neighbour),
         CASE(templates_halves_and_overloads_of_built_in_functions_keep_their_meaning),
         CASE(a_macro_that_another_kernels_header_would_change_is_not_fused),
         CASE(values_flow_through_several_buffers),

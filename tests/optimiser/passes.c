@@ -255,6 +255,42 @@ TEST(the_report_says_why_adjacent_transfers_stay_apart)
         check_note(optimised, WS_PASS_MERGE, false, reasons[index]);
 }
 
+TEST(large_transfers_are_merged_only_if_no_work_waits_for_just_one)
+{
+    const size_t half = 1 << 20;
+    ws_buffer *a = new_ints(half / 2);
+    for (size_t is_awaited = 0; is_awaited < 2; is_awaited++) {
+        ws_graph *graph = new_graph();
+        then_fill(graph, a, 0, half, 1);
+        if (is_awaited)
+            then_copy(graph, new_data(), 0, a, 0, BYTES);
+        then_fill(graph, a, half, half, 1);
+        check_nodes(new_optimised(graph, NULL), is_awaited ? 3 : 1);
+    }
+}
+
+TEST(joining_never_makes_a_record_wait_for_a_wait)
+{
+    ws_buffer *a = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel_named("scale"), a, 2);
+    assert_ok(ws_graph_add_record(graph, AFTER(0), new_event(false), NULL));
+    assert_ok(ws_graph_add_wait(graph, FIRST, new_event(false), NULL));
+    assert_ok(ws_graph_add_launch(graph, AFTER(0, 2), kernel_named("shift"),
+                                  ELEMENTWISE(ws_arg_write(a), ws_arg_f32(1), ws_arg_i32(ITEMS)),
+                                  NULL));
+
+    ws_buffer *b = new_data();
+    assert_ok(ws_graph_add_fill(graph, AFTER(2), b, 0, 4, "", 1, NULL));
+    assert_ok(ws_graph_add_fill(graph, FIRST, b, 4, 4, "", 1, NULL));
+    assert_ok(ws_graph_add_record(graph, AFTER(5), new_event(false), NULL));
+
+    ws_graph *optimised = new_optimised(graph, NULL);
+    check_nodes(optimised, 7);
+    check_note(optimised, WS_PASS_FUSE, false, "other work waits");
+    check_note(optimised, WS_PASS_MERGE, false, "wait for different nodes");
+}
+
 TEST(writes_that_are_wholly_overwritten_unread_are_dropped)
 {
     ws_buffer *a = new_data(), *b = new_data(), *c = new_data();
@@ -364,6 +400,25 @@ TEST(a_large_wide_graph_is_optimised_the_same_way_each_time)
     }
 }
 
+/* Each copy's source was filled on one of more branches than a node's clock can hold. */
+TEST(an_ordering_is_kept_through_a_very_wide_join)
+{
+    enum { BRANCHES = 150 };
+    ws_buffer *a = new_data(), *b = new_data();
+    ws_node roots[BRANCHES];
+    ws_graph *graph = new_graph();
+    for (size_t branch = 0; branch < BRANCHES; branch++)
+        assert_ok(ws_graph_add_fill(graph, FIRST, a, 8 * branch, 4, &branch, 4, &roots[branch]));
+    assert_ok(ws_graph_add_empty(graph, (ws_after){roots + 1, BRANCHES - 1}, NULL));
+    for (size_t branch = 0; branch < BRANCHES; branch++)
+        then_copy(graph, b, 8 * branch, a, 8 * branch, 4);
+
+    ws_graph *optimised = new_optimised(graph, NULL);
+    assert_int_equal(report_of(optimised).edges_after, BRANCHES - 1);
+    for (ws_node branch = 0; branch < BRANCHES; branch++)
+        assert_int_equal(stay_ordered(optimised, branch, BRANCHES + 1 + branch), branch != 0);
+}
+
 TEST(a_graph_with_too_many_parallel_conflicts_keeps_its_edges)
 {
     enum { BRANCHES = 9000 };
@@ -392,11 +447,14 @@ int run_pass_tests(void)
         CASE(empty_nodes_and_implied_edges_go_but_a_wide_join_stays),
         CASE(adjacent_fills_and_copies_are_merged_in_either_direction_and_across_other_work),
         CASE(the_report_says_why_adjacent_transfers_stay_apart),
+        CASE(large_transfers_are_merged_only_if_no_work_waits_for_just_one),
+        CASE(joining_never_makes_a_record_wait_for_a_wait),
         CASE(writes_that_are_wholly_overwritten_unread_are_dropped),
         CASE(a_fill_stays_before_a_kernel_that_writes_only_part_of_the_buffer),
         CASE(a_write_stays_if_its_overwriter_reads_it_or_it_may_do_more),
         CASE(an_optimised_graph_can_be_named_cloned_and_nested_but_not_extended),
         CASE(a_large_wide_graph_is_optimised_the_same_way_each_time),
+        CASE(an_ordering_is_kept_through_a_very_wide_join),
         CASE(a_graph_with_too_many_parallel_conflicts_keeps_its_edges),
     };
     return cmocka_run_group_tests_name("passes", tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/ptx.h"
 #include "base/hash.h"
+#include "base/text.h"
 
 enum { MACHINE_CUDA = 190 };
 
@@ -192,11 +193,6 @@ ws_status ws_cuda_cubin_parameters(const char *bytes, size_t size, ws_map *spans
     return WS_OK;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const char *string_at(const char *bytes, size_t size, const Elf64_Shdr *table, size_t offset)
 {
     return holds(size, table->sh_offset, offset) ? bytes + table->sh_offset + offset : "";
@@ -215,7 +211,7 @@ static bool table_has_variables(const char *bytes, size_t size, const Elf64_Ehdr
 
         size_t offset = section_at(bytes, header, symbol.st_shndx).sh_name;
         const char *section = string_at(bytes, size, &section_names, offset);
-        if ((starts_with(section, ".nv.global") || starts_with(section, ".nv.constant3")) &&
+        if ((ws_starts_with(section, ".nv.global") || ws_starts_with(section, ".nv.constant3")) &&
             !ws_ptx_name_is_compilers(string_at(bytes, size, &names, symbol.st_name)))
             return true;
     }

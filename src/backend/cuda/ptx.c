@@ -5,26 +5,22 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool ws_ptx_name_is_compilers(const char *name)
 {
-    return starts_with(name, "$str") || starts_with(name, "__cudart") ||
-           starts_with(name, "__unnamed_");
+    return ws_starts_with(name, "$str") || ws_starts_with(name, "__cudart") ||
+           ws_starts_with(name, "__unnamed_");
 }
 
 /* A state space that follows a letter is part of an instruction, and one after .ptr of a parameter.
  */
 static bool begins_declaration(const char *ptx, const char *word, const char *previous)
 {
-    return (starts_with(word, ".global") || starts_with(word, ".const")) &&
-           (word == ptx || !isalnum((unsigned char)word[-1])) && !starts_with(previous, ".ptr");
+    return (ws_starts_with(word, ".global") || ws_starts_with(word, ".const")) &&
+           (word == ptx || !isalnum((unsigned char)word[-1])) && !ws_starts_with(previous, ".ptr");
 }
 
 bool ws_ptx_uses_variables(const char *ptx)

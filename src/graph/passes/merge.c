@@ -87,13 +87,13 @@ ws_status ws_merge_commands(ws_command **commands, size_t count, ws_command **me
     return *merged ? WS_OK : WS_NO_MEMORY;
 }
 
-static bool holds_work_up(const merging *state, uint32_t head, uint32_t node, const ws_command *sum)
+static bool holds_work_up(merging *state, uint32_t head, uint32_t node, const ws_command *sum)
 {
     const ws_dag *dag = state->groups.work->dag;
-    size_t edges = dag->nodes.items[node].edge_count;
-    bool follows =
-        edges && state->groups.members[ws_dag_edge_at(dag, node, edges - 1)->from].parent == head;
-    return target_of(sum)->size > SMALL_BYTES && state->groups.members[head].exits > follows;
+    uint32_t links = 0;
+    for (size_t index = 0; index < dag->nodes.items[node].edge_count; index++)
+        links += ws_groups_head(&state->groups, ws_dag_edge_at(dag, node, index)->from) == head;
+    return target_of(sum)->size > SMALL_BYTES && state->groups.members[head].exits > links;
 }
 
 static void offer(merging *state, uint64_t neighbour, uint32_t node)

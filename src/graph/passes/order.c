@@ -1,6 +1,9 @@
 #include "graph/passes/order.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "graph/passes/rewrite.h"
 
 enum { MAX_CLOCK = 64, BASE_STEPS = 1 << 22, STEPS_PER_ITEM = 128 };
 
@@ -43,13 +46,6 @@ static void gather(ws_order *order, draft *clock, uint32_t node)
     }
 }
 
-static int latest_first(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a < b) - (a > b);
-}
-
 /* Stores the clock, and puts the node on a chain that ends in an ancestor, or else on a new one. */
 static ws_status settle(ws_order *order, draft *clock, uint32_t node)
 {
@@ -72,8 +68,10 @@ static ws_status settle(ws_order *order, draft *clock, uint32_t node)
     clock->tails[self->chain] = node + 1;
 
     if (clock->count > MAX_CLOCK) {
-        qsort(entries, clock->count, sizeof *entries, latest_first);
-        self->horizon = WS_MAX(self->horizon, entries[MAX_CLOCK] + 1);
+        size_t dropped = clock->count - MAX_CLOCK;
+        qsort(entries, clock->count, sizeof *entries, ws_compare_nodes);
+        self->horizon = WS_MAX(self->horizon, entries[dropped - 1] + 1);
+        memmove(entries, entries + dropped, MAX_CLOCK * sizeof *entries);
     }
     self->clock_start = order->clocks.count;
     self->clock_size = (uint32_t)WS_MIN(clock->count, MAX_CLOCK);

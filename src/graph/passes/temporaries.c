@@ -186,7 +186,10 @@ size_t ws_temporaries_bytes(const ws_temporaries *temporaries)
 static ws_buffer *new_home(const ws_temporaries *temporaries, const ws_span *span)
 {
     const ws_temporary *temporary = ws_temporaries_find(temporaries, span);
-    const ws_temporary *host = temporary ? &temporaries->list.items[temporary->host] : NULL;
+    if (!temporary)
+        return NULL;
+
+    const ws_temporary *host = &temporaries->list.items[temporary->host];
     return host != temporary ? host->buffer : NULL;
 }
 

@@ -37,11 +37,6 @@ static ws_status check(const compilation *work, nvrtcResult outcome)
                    work->nvrtc->nvrtcGetErrorString(outcome));
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void add_word(compilation *work, const char *flag, const char *value)
 {
     ws_text_print(&work->words, "%s%s%c", flag, value, '\0');
@@ -50,7 +45,7 @@ static void add_word(compilation *work, const char *flag, const char *value)
 /* The 90 of "sm_90", "sm_90a" or "compute_90"; 0 for anything else. */
 static long architecture_of(const char *target)
 {
-    if (!starts_with(target, "sm_") && !starts_with(target, "compute_"))
+    if (!ws_starts_with(target, "sm_") && !ws_starts_with(target, "compute_"))
         return 0;
     const char *digits = strchr(target, '_') + 1;
     char *end;
@@ -86,8 +81,8 @@ static ws_status add_target(compilation *work, const char *target)
 static bool options_choose_target(const ws_kernel_source *source)
 {
     for (size_t at = 0; at < source->option_count; at++)
-        if (starts_with(source->options[at], "-arch") ||
-            starts_with(source->options[at], "--gpu-architecture"))
+        if (ws_starts_with(source->options[at], "-arch") ||
+            ws_starts_with(source->options[at], "--gpu-architecture"))
             return true;
     return false;
 }
@@ -191,7 +186,7 @@ static bool only_entry_is_wrong(const char *log)
     const char *line = strstr(log, "error: ");
     while (line && line > log && line[-1] != '\n')
         line--;
-    return line && starts_with(line, NAME_MAP);
+    return line && ws_starts_with(line, NAME_MAP);
 }
 
 static ws_status explain_failure(const compilation *work, nvrtcResult outcome, ws_text *log)
@@ -265,7 +260,7 @@ static const char *name_in_toolkit(const ws_toolkit *toolkit, const char *path)
 {
     for (size_t at = toolkit->include_dir_count; at-- > 0;) {
         const char *folder = toolkit->include_dirs[at];
-        if (starts_with(path, folder) && path[strlen(folder)] == '/' &&
+        if (ws_starts_with(path, folder) && path[strlen(folder)] == '/' &&
             strcmp(folder, "/usr/include") != 0)
             return path + strlen(folder) + 1;
     }
@@ -278,7 +273,7 @@ static bool is_in_memory(const compilation *work, const char *path)
 {
     if (has_header(work, path))
         return !strchr(path, '/') || access(path, F_OK) != 0;
-    return starts_with(path, "__nv_") && access(path, F_OK) != 0;
+    return ws_starts_with(path, "__nv_") && access(path, F_OK) != 0;
 }
 
 static void note_header(const compilation *work, const char *path, ws_compile_result *result)

@@ -4,15 +4,11 @@
 
 #include "kernel/request.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static ws_setting_kind kind_of_define(const char *define)
 {
-    return starts_with(define, "__") || starts_with(define, "NDEBUG") ? WS_SETTING_SHARED_DEFINE
-                                                                      : WS_SETTING_OWN_DEFINE;
+    return ws_starts_with(define, "__") || ws_starts_with(define, "NDEBUG")
+               ? WS_SETTING_SHARED_DEFINE
+               : WS_SETTING_OWN_DEFINE;
 }
 
 /* Leaves `*at` on the last word used. The defines come first, and the options count on from them.
@@ -49,7 +45,7 @@ const char *ws_fusion_options_obstacle(const ws_kernel_source *source)
     static const char *const flags[] = {"-U", "--undefine-macro", "-include", "--pre-include"};
     for (size_t at = 0; at < source->option_count; at++)
         for (size_t flag = 0; flag < WS_COUNT_OF(flags); flag++)
-            if (starts_with(source->options[at], flags[flag]))
+            if (ws_starts_with(source->options[at], flags[flag]))
                 return "its options undefine a macro or include a header";
     return NULL;
 }

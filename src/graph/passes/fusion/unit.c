@@ -1,5 +1,6 @@
 #include "graph/passes/fusion/unit.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,13 +28,13 @@ static ws_status list_once(ws_unit *unit, ws_text *list, ws_name word)
     return ws_text_print(list, "%.*s%c", (int)word.length, word.start, '\0');
 }
 
-/* Gives the file at this location, and adds it if it is new. `text` is NULL for one on disk. */
-static ws_status find_file(ws_unit *unit, const char *location, const char *text,
+/* Gives the file at this location, and adds it if it is new. */
+static ws_status find_file(ws_unit *unit, const char *location, bool is_on_disk, const char *text,
                            ws_unit_file **found)
 {
     for (size_t index = WS_UNIT_ROOTS; index < unit->files.count; index++) {
         *found = unit->files.items[index];
-        if ((*found)->is_on_disk == !text && strcmp((*found)->location, location) == 0)
+        if ((*found)->is_on_disk == is_on_disk && strcmp((*found)->location, location) == 0)
             return WS_OK;
     }
     if (unit->files.count == MAX_FILES)
@@ -47,15 +48,32 @@ static ws_status find_file(ws_unit *unit, const char *location, const char *text
              unit->files.count);
     unit->files.items[unit->files.count++] = file;
 
-    file->is_on_disk = !text;
+    file->is_on_disk = is_on_disk;
     file->location = ws_copy_string(location);
-    if (!file->location)
-        return WS_NO_MEMORY;
-    return text ? ws_text_append(&file->original, text, strlen(text))
-                : ws_file_read(location, &file->original);
+    return file->location ? ws_text_append(&file->original, text, strlen(text)) : WS_NO_MEMORY;
 }
 
-/* Leaves `found` alone if the folder, the first `length` bytes of `folder`, has no such file. */
+/* Only a file that the kernel's own compile read counts. That leaves out the toolkit's headers,
+ * even in a folder that the source names. */
+static ws_status look_at(ws_unit *unit, const char *path, ws_unit_file **found)
+{
+    const ws_recipe *recipe = unit->recipe;
+    char real[PATH_MAX];
+    struct stat facts;
+    if (ws_look_at(path, &facts) != WS_SEEN_FILE || !realpath(path, real))
+        return WS_OK;
+
+    ws_text content = {0};
+    ws_status status = ws_file_read(real, &content);
+    if (status == WS_OK &&
+        ws_dependencies_have_content(recipe->dependencies, recipe->dependencies_size,
+                                     ws_key_of(content.items, content.count)))
+        status = find_file(unit, real, true, content.items ? content.items : "", found);
+    ws_text_free(&content);
+    return status;
+}
+
+/* Leaves `found` alone if the folder, the first `length` bytes of `folder`, has no such header. */
 static ws_status look_in(ws_unit *unit, const char *folder, size_t length, ws_name name,
                          ws_unit_file **found)
 {
@@ -63,22 +81,29 @@ static ws_status look_in(ws_unit *unit, const char *folder, size_t length, ws_na
     if (*name.start != '/' && length)
         ws_text_print(&path, "%.*s/", (int)length, folder);
     ws_status status = ws_text_append(&path, name.start, name.length);
-
-    struct stat facts;
-    if (status == WS_OK && ws_look_at(path.items, &facts) == WS_SEEN_FILE) {
-        char *real = realpath(path.items, NULL);
-        status = real ? find_file(unit, real, NULL, found)
-                      : ws_fail(WS_UNSUPPORTED, "cannot resolve %s", path.items);
-        free(real);
-    }
+    if (status == WS_OK)
+        status = look_at(unit, path.items, found);
     ws_text_free(&path);
     return status;
 }
 
-static ws_status look_beside(ws_unit *unit, const char *path, ws_name name, ws_unit_file **found)
+/* Likewise among the headers in memory, for a folder that ends in a slash. */
+static ws_status look_in_memory(ws_unit *unit, const char *folder, size_t length, ws_name name,
+                                ws_unit_file **found)
+{
+    const ws_kernel_source *source = &unit->recipe->request.source;
+    for (size_t index = 0; index < source->header_count; index++) {
+        const ws_header *header = &source->headers[index];
+        if (strncmp(header->name, folder, length) == 0 && ws_name_is(name, header->name + length))
+            return find_file(unit, header->name, false, header->text, found);
+    }
+    return WS_OK;
+}
+
+static size_t folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return look_in(unit, path, slash ? (size_t)(slash - path) + 1 : 0, name, found);
+    return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
 /* Gives NULL for a header that is none of the source's own. Where compilers differ in which of two
@@ -89,19 +114,17 @@ static ws_status resolve(scan *state, ws_name name, bool is_quoted, ws_unit_file
     const ws_kernel_source *source = &unit->recipe->request.source;
     ws_unit_file *in_memory = NULL;
     ws_unit_file *nearby = NULL;
-    for (size_t index = 0; index < source->header_count; index++)
-        if (ws_name_is(name, source->headers[index].name))
-            WS_TRY(find_file(unit, source->headers[index].name, source->headers[index].text,
-                             &in_memory));
-    if (is_quoted && state->file->is_on_disk)
-        WS_TRY(look_beside(unit, state->file->location, name, &nearby));
-    if (in_memory && nearby)
-        return ws_fail(WS_UNSUPPORTED, "its header %s is both in memory and on disk",
-                       in_memory->location);
+    const char *includer = state->file->location;
+    WS_TRY(look_in_memory(unit, "", 0, name, &in_memory));
+    if (is_quoted)
+        WS_TRY((state->file->is_on_disk ? look_in : look_in_memory)(
+            unit, includer, folder_length(includer), name, &nearby));
+    if (in_memory && nearby && in_memory != nearby)
+        return ws_fail(WS_UNSUPPORTED, "two of its headers go by the name %s", in_memory->location);
 
     *found = in_memory ? in_memory : nearby;
     if (!*found && is_quoted && source->path)
-        WS_TRY(look_beside(unit, source->path, name, found));
+        WS_TRY(look_in(unit, source->path, folder_length(source->path), name, found));
     for (size_t index = 0; !*found && index < source->include_dir_count; index++)
         WS_TRY(look_in(unit, source->include_dirs[index], strlen(source->include_dirs[index]), name,
                        found));
@@ -215,7 +238,7 @@ static ws_status rewrite_file(ws_unit *unit, ws_unit_file *file)
 static ws_status add_source(ws_unit *unit, const ws_kernel_source *source)
 {
     ws_unit_file *defines, *code;
-    WS_TRY(find_file(unit, "", "", &defines));
+    WS_TRY(find_file(unit, "", false, "", &defines));
     const char *define;
     for (size_t at = 0; (define = ws_next_setting(source, WS_SETTING_OWN_DEFINE, &at));) {
         size_t length = strcspn(define, "=");
@@ -223,7 +246,7 @@ static ws_status add_source(ws_unit *unit, const ws_kernel_source *source)
                       define[length] ? define + length + 1 : "1");
     }
     WS_TRY(defines->original.status);
-    return find_file(unit, "", source->code, &code);
+    return find_file(unit, "", false, source->code, &code);
 }
 
 ws_status ws_unit_create(const ws_recipe *recipe, size_t number, ws_unit *unit)
@@ -233,7 +256,6 @@ ws_status ws_unit_create(const ws_recipe *recipe, size_t number, ws_unit *unit)
     for (size_t index = 0; index < unit->files.count; index++)
         WS_TRY(rewrite_file(unit, unit->files.items[index]));
 
-    /* This comes last, so that it covers the files as they were read. */
     ws_reason reason = {0};
     if (!ws_dependencies_hold(recipe->dependencies, recipe->dependencies_size, &reason))
         return ws_fail(WS_UNSUPPORTED, "since it was loaded, %s", reason.text);
