@@ -42,7 +42,8 @@ WS_API ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
 WS_API ws_buffer *ws_buffer_retain(ws_buffer *buffer);
 
 /* The memory is freed once the work and the graphs that use it are gone too: when that work is
- * next waited for, and otherwise within about half a second of its end. */
+ * next waited for, and otherwise within about half a second of its end. A stream that is wrapped,
+ * or whose native handle was taken, lets go only after its next use. */
 WS_API void ws_buffer_release(ws_buffer *buffer);
 
 WS_API size_t ws_buffer_size(const ws_buffer *buffer);

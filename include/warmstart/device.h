@@ -75,8 +75,8 @@ WS_API ws_status ws_device_wrap(ws_backend backend, void *native, ws_device **de
 
 WS_API ws_device *ws_device_retain(ws_device *device);
 
-/* Objects made from the device stay usable. Releasing its last handle first waits, as
- * ws_device_synchronize does. */
+/* Objects made from the device stay usable. Releasing its last handle first waits for its streams,
+ * but for those with a native handle in use that another thread queues work on. */
 WS_API void ws_device_release(ws_device *device);
 
 WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *info);
@@ -85,7 +85,8 @@ WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *inf
 WS_API void *ws_device_native(const ws_device *device);
 
 /* Blocks until the work queued so far on all of the device's streams has finished. It passes over a
- * stream that another library is capturing, and leaves captures on the device's streams intact. */
+ * stream that another library is capturing. If another thread has queued work on a stream whose
+ * native handle is in use, it waits for the whole context, or during a capture gives WS_INVALID. */
 WS_API ws_status ws_device_synchronize(ws_device *device);
 
 /* Frees what the library holds on the device but does not need: idle cached kernels and pooled

@@ -8,7 +8,7 @@
 #define WS_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 /* Sets this thread's message. Its arguments may include ws_last_error(), to add context. */
-void ws_set_error(const char *format, ...) WS_PRINTF(1, 2);
+void ws_set_error(const char *format, ...) WS_PRINTF(1, 2) __attribute__((cold));
 void ws_set_error_list(const char *format, va_list arguments) WS_PRINTF(1, 0);
 
 /* A macro, so that the compiler and the analyser see which status comes back. */

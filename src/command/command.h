@@ -6,6 +6,10 @@
 
 #include "base/object.h"
 
+/* Marks the functions that every launch or replay runs, which the linker then puts side by side.
+ * The driver's own work leaves them cold in the processor's caches at each call. */
+#define WS_HOT __attribute__((hot))
+
 typedef struct ws_dag ws_dag;
 
 /* A range of a buffer, or of the caller's host memory. */

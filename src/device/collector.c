@@ -39,7 +39,7 @@ void ws_collector_release_dropped(void)
 static bool sweep_device(ws_device *device)
 {
     bool holding = false;
-    (void)ws_queues_seal(device, WS_SEAL_ORPHANS_POLITELY, &holding);
+    (void)ws_queues_seal(device, WS_SEAL_IN_BACKGROUND, &holding);
     return ws_batches_collect(device) || holding;
 }
 

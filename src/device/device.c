@@ -72,7 +72,15 @@ ws_status ws_device_synchronize(ws_device *device)
 {
     WS_REQUIRE(device);
     WS_TRY(ws_batches_rescue(device));
-    return finish_work(device);
+    ws_status status = finish_work(device);
+
+    /* A stream that could take no fence from this thread is covered by waiting for everything. */
+    if (status == WS_NOT_READY)
+        status = device->backend->devices.synchronize(device->self);
+    return status != WS_NOT_READY
+               ? status
+               : ws_fail(WS_INVALID, "waiting for a native stream that another thread uses would "
+                                     "break a capture in progress");
 }
 
 ws_status ws_device_attachment(ws_device *device, ws_attachment slot,

@@ -1,14 +1,11 @@
 #include "device/queue.h"
 
-#include "base/clock.h"
 #include "device/batch.h"
 #include "device/buffer.h"
 #include "device/collector.h"
 
 /* How many objects are released per hold of the lock, and how far back a recycle looks. */
 enum { HANDFUL = 32 };
-
-enum { PATIENCE_NANOSECONDS = 100 * 1000 * 1000 };
 
 void ws_queue_open(ws_queue *queue, ws_device *device, const ws_backend_stream *stream)
 {
@@ -58,7 +55,7 @@ static void forget_recent(ws_queue *queue)
 
 static ws_status seal_locked(ws_queue *queue)
 {
-    queue->fence_asked = 0;
+    queue->fence_asked = false;
     if (queue->covered == queue->submitted && queue->held.count == 0)
         return WS_OK;
 
@@ -77,20 +74,31 @@ ws_status ws_queue_seal(ws_queue *queue)
     return status;
 }
 
-static bool needs_seal(ws_queue *queue, ws_seal_scope scope)
+/* CUDA's driver crashes if one thread records on a stream while another begins or ends a capture on
+ * it. So an exposed stream is touched only by the thread that queues work on it. */
+static bool may_touch(const ws_queue *queue, ws_seal_scope scope)
 {
-    if (queue->stream.thread_bound || (scope != WS_SEAL_ALL && !ws_has_orphan(&queue->held)))
-        return false;
-    if (scope != WS_SEAL_ORPHANS_POLITELY || !atomic_load(&queue->exposed))
+    if (!atomic_load(&queue->exposed))
         return true;
+    return scope != WS_SEAL_IN_BACKGROUND &&
+           (!queue->device->backend->captures.begin || pthread_equal(queue->user, pthread_self()));
+}
+
+static ws_status seal_if_due(ws_queue *queue, ws_seal_scope scope)
+{
+    bool due = scope == WS_SEAL_ALL ? queue->covered != queue->submitted || queue->held.count
+                                    : ws_has_orphan(&queue->held);
+    if (!due || queue->stream.thread_bound)
+        return WS_OK;
+    if (may_touch(queue, scope)) {
+        ws_status status = seal_locked(queue);
+        return status == WS_NOT_READY ? WS_OK : status;
+    }
 
     /* With nothing recent, the next submit takes the lock and sees the request. */
-    if (!queue->fence_asked) {
-        queue->fence_asked = ws_now();
-        forget_recent(queue);
-        ws_collector_wake();
-    }
-    return ws_now() - queue->fence_asked > PATIENCE_NANOSECONDS;
+    queue->fence_asked = true;
+    forget_recent(queue);
+    return WS_NOT_READY;
 }
 
 ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
@@ -100,12 +108,12 @@ ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
     for (ws_link *at = device->queues.next; at != &device->queues; at = at->next) {
         ws_queue *queue = WS_CONTAINER(at, ws_queue, link);
         pthread_mutex_lock(&queue->lock);
-        ws_status status = needs_seal(queue, scope) ? seal_locked(queue) : WS_OK;
+        ws_status status = seal_if_due(queue, scope);
         if (holding && queue->held.count)
             *holding = true;
         pthread_mutex_unlock(&queue->lock);
 
-        if (status != WS_OK && status != WS_NOT_READY)
+        if (status != WS_OK && (result == WS_OK || result == WS_NOT_READY))
             result = status;
     }
     pthread_mutex_unlock(&device->lock);
@@ -159,6 +167,7 @@ static ws_object *take(ws_queue *queue, size_t index)
  * by waiting for its work. */
 static ws_status secure(ws_queue *queue, ws_status status)
 {
+    queue->user = pthread_self();
     bool fence = queue->stream.thread_bound || queue->fence_asked;
     pthread_mutex_unlock(&queue->lock);
 
@@ -196,16 +205,21 @@ uint64_t ws_queue_count_commands(const ws_queue *queue)
     return atomic_load(&queue->first_thread_commands) + atomic_load(&queue->other_commands);
 }
 
+/* Only launches and replays come often enough to be worth asking. */
 static bool is_all_recent(const ws_queue *queue, const ws_command *command)
 {
-    bool any = false;
-    for (size_t index = 0; index < ws_command_object_count(command); index++) {
-        const ws_object *object = ws_command_object(command, index);
-        if (object && !is_recent(queue, object))
-            return false;
-        any = any || object;
-    }
-    return any;
+    if (command->kind == WS_COMMAND_REPLAY)
+        return is_recent(queue, command->graph.owner) &&
+               is_recent(queue, &command->graph.dag->object);
+    if (command->kind != WS_COMMAND_LAUNCH)
+        return false;
+
+    const ws_launch_command *launch = &command->launch;
+    bool all = is_recent(queue, launch->kernel);
+    for (size_t index = 0; index < launch->arg_count; index++)
+        if (launch->args[index].span.owner)
+            all &= is_recent(queue, launch->args[index].span.owner);
+    return all;
 }
 
 __attribute__((noinline)) static ws_status hold_all(ws_queue *queue, const ws_command *command)
@@ -219,7 +233,8 @@ __attribute__((noinline)) static ws_status hold_all(ws_queue *queue, const ws_co
     return secure(queue, status);
 }
 
-ws_status ws_queue_submit(ws_queue *queue, const ws_command *command)
+WS_HOT __attribute__((flatten)) ws_status ws_queue_submit(ws_queue *queue,
+                                                          const ws_command *command)
 {
     ws_device *device = queue->device;
     WS_TRY(device->backend->streams.submit(device->self, queue->stream.self, command));
@@ -240,7 +255,7 @@ static void release_ended(ws_queue *queue, uint64_t ended, bool failed)
         pthread_mutex_lock(&queue->lock);
         if (queue->submitted == ended) {
             /* After a failure, a fence is what tells ws_device_synchronize. */
-            queue->fence_asked = 0;
+            queue->fence_asked = false;
             queue->covered = failed ? queue->covered : ended;
             queue->succeeded = failed ? queue->succeeded : ended;
             while (count < HANDFUL && queue->held.count)

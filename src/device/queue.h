@@ -31,10 +31,11 @@ typedef struct ws_queue {
     ws_object_array held;
     ws_map positions; /* Tells whether an object is in `held`. */
     bool has_recent;
-    uint64_t fence_asked; /* When the next submit was asked for a fence, by ws_now; or 0. */
-    uint64_t submitted;   /* Grows with the first submit after each fence or wait, and some more. */
-    uint64_t covered;     /* How many submits have ended, or are behind a fence. */
-    uint64_t succeeded;   /* How many are known to have ended well. */
+    bool fence_asked;   /* Of the next submit. */
+    pthread_t user;     /* The thread of the latest submit that took the lock. */
+    uint64_t submitted; /* Grows with the first submit after each fence or wait, and some more. */
+    uint64_t covered;   /* How many submits have ended, or are behind a fence. */
+    uint64_t succeeded; /* How many are known to have ended well. */
 } ws_queue;
 
 /* Takes over `stream`. The caller keeps the device alive until the queue is closed. */
@@ -62,15 +63,13 @@ ws_status ws_queue_seal(ws_queue *queue);
 
 typedef enum ws_seal_scope {
     WS_SEAL_ORPHANS,
-    /* The same, for a background thread. It is not safe from a capture that begins or ends on an
-     * exposed stream at that very moment, so it leaves such a stream's fence to the next submit,
-     * and steps in only if none comes for a while. */
-    WS_SEAL_ORPHANS_POLITELY,
+    WS_SEAL_IN_BACKGROUND, /* The same, but from a thread that uses no stream. */
     WS_SEAL_ALL
 } ws_seal_scope;
 
 /* Seals the device's queues, or those that alone keep an object alive. `holding` may be NULL, and
- * gets whether any queue still holds an object. Queues in a native capture are passed over. */
+ * gets whether any queue still holds an object. Queues in a native capture are passed over.
+ * WS_NOT_READY if an exposed queue was left to its next submit, because another thread uses it. */
 ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding);
 
 #endif

@@ -105,7 +105,8 @@ void *ws_executable_native(const ws_executable *executable)
 }
 
 /* For a back end that has no graphs of its own. */
-static ws_status replay_node_by_node(ws_stream *stream, ws_executable *executable)
+__attribute__((noinline)) static ws_status replay_node_by_node(ws_stream *stream,
+                                                               ws_executable *executable)
 {
     const ws_dag *dag = executable->compiled.dag;
     WS_TRY(ws_stream_wait(stream, executable->turn));
@@ -114,27 +115,36 @@ static ws_status replay_node_by_node(ws_stream *stream, ws_executable *executabl
     return ws_stream_record(stream, executable->turn);
 }
 
+__attribute__((noinline)) static ws_status replay_in_capture(ws_stream *stream, uint64_t capture,
+                                                             ws_dag *dag)
+{
+    ws_command child = {.kind = WS_COMMAND_CHILD, .graph = {.dag = dag}};
+    WS_TRY(ws_graph_check_movable(dag, "replayed in a capture"));
+    return dag->nodes.count ? ws_capture_add(stream, capture, &child) : WS_OK;
+}
+
 static ws_status replay_locked(ws_stream *stream, ws_executable *executable)
 {
     uint64_t capture;
     WS_TRY(ws_capture_identify(stream, &capture));
 
     ws_dag *dag = executable->compiled.dag;
-    ws_command command = {.kind = WS_COMMAND_CHILD, .graph = {.dag = dag}};
-    if (capture) {
-        WS_TRY(ws_graph_check_movable(dag, "replayed in a capture"));
-        return dag->nodes.count ? ws_capture_add(stream, capture, &command) : WS_OK;
-    }
+    if (capture)
+        return replay_in_capture(stream, capture, dag);
     if (!executable->self)
         return replay_node_by_node(stream, executable);
 
+    /* Field by field, since clearing the whole command would be the slowest step here. */
+    ws_command command;
     command.kind = WS_COMMAND_REPLAY;
+    command.priority = 0;
+    command.graph.dag = dag;
     command.graph.owner = &executable->object;
     command.graph.executable = executable->self;
     return ws_queue_submit(&stream->queue, &command);
 }
 
-ws_status ws_stream_replay(ws_stream *stream, ws_executable *executable)
+WS_HOT ws_status ws_stream_replay(ws_stream *stream, ws_executable *executable)
 {
     WS_REQUIRE(stream);
     WS_REQUIRE(executable);

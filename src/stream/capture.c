@@ -65,7 +65,7 @@ static ws_status check_unbroken(const capture *self, uint64_t id)
     return WS_OK;
 }
 
-ws_status ws_capture_ask(ws_stream *stream, uint64_t *id)
+WS_HOT ws_status ws_capture_ask(ws_stream *stream, uint64_t *id)
 {
     ws_device *device = stream->queue.device;
     if (is_native(device))

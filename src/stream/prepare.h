@@ -17,7 +17,12 @@ typedef struct ws_prepared_launch {
 /* After success, end with ws_prepared_launch_free. */
 ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,
                             ws_prepared_launch *prepared);
-void ws_prepared_launch_free(ws_prepared_launch *prepared);
+
+static inline void ws_prepared_launch_free(ws_prepared_launch *prepared)
+{
+    if (prepared->command.launch.args != prepared->args)
+        ws_free(prepared->command.launch.args);
+}
 
 ws_status ws_prepare_upload(ws_device *device, ws_buffer *target, size_t offset, const void *source,
                             size_t size, ws_command *command);

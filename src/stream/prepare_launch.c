@@ -13,7 +13,7 @@ static uint64_t volume(ws_dim3 size)
     return (uint64_t)size.x * size.y * size.z;
 }
 
-static ws_status check_extent(const char *what, ws_dim3 size, const uint32_t limit[3])
+static inline ws_status check_extent(const char *what, ws_dim3 size, const uint32_t limit[3])
 {
     if (size.x <= limit[0] && size.y <= limit[1] && size.z <= limit[2])
         return WS_OK;
@@ -40,7 +40,8 @@ static ws_status check_shape(const ws_kernel *kernel, const ws_launch_command *l
     return WS_OK;
 }
 
-static ws_status check_cluster(const ws_device *device, const ws_launch_command *launch)
+__attribute__((noinline)) static ws_status check_cluster(const ws_device *device,
+                                                         const ws_launch_command *launch)
 {
     ws_dim3 grid = launch->grid;
     ws_dim3 cluster = launch->cluster;
@@ -53,7 +54,8 @@ static ws_status check_cluster(const ws_device *device, const ws_launch_command 
     return WS_OK;
 }
 
-static ws_status check_cooperative(const ws_device *device, const ws_launch_command *launch)
+__attribute__((noinline)) static ws_status check_cooperative(const ws_device *device,
+                                                             const ws_launch_command *launch)
 {
     if (!(device->info.features & WS_FEATURE_COOPERATIVE))
         return ws_fail(WS_UNSUPPORTED, "%s has no cooperative launches", device->info.name);
@@ -196,8 +198,8 @@ static ws_status read_launch(ws_device *device, ws_kernel *kernel, const ws_laun
     return read_arguments(kernel, launch->args, command);
 }
 
-ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,
-                            ws_prepared_launch *prepared)
+WS_HOT ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,
+                                   ws_prepared_launch *prepared)
 {
     if (!kernel || !launch)
         return ws_fail(WS_INVALID, "the %s is NULL", kernel ? "launch" : "kernel");
@@ -219,10 +221,4 @@ ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launc
 
     ws_prepared_launch_free(prepared);
     return ws_fail(status, "cannot launch %s: %s", kernel->name, ws_last_error());
-}
-
-void ws_prepared_launch_free(ws_prepared_launch *prepared)
-{
-    if (prepared->command.launch.args != prepared->args)
-        ws_free(prepared->command.launch.args);
 }

@@ -136,7 +136,7 @@ void *ws_stream_native(const ws_stream *stream)
     return stream->queue.stream.native;
 }
 
-ws_status ws_stream_submit(ws_stream *stream, const ws_command *command)
+WS_HOT ws_status ws_stream_submit(ws_stream *stream, const ws_command *command)
 {
     if (command->kind == WS_COMMAND_EMPTY)
         return WS_OK;
@@ -147,7 +147,8 @@ ws_status ws_stream_submit(ws_stream *stream, const ws_command *command)
                    : ws_queue_submit(&stream->queue, command);
 }
 
-ws_status ws_stream_launch(ws_stream *stream, ws_kernel *kernel, const ws_launch *launch)
+WS_HOT __attribute__((flatten)) ws_status ws_stream_launch(ws_stream *stream, ws_kernel *kernel,
+                                                           const ws_launch *launch)
 {
     WS_REQUIRE(stream);
     ws_prepared_launch prepared;

@@ -41,12 +41,15 @@ TEST(a_buffer_released_long_after_its_work_goes_unprompted)
     await_count(&watched_releases, 1);
 }
 
-TEST(a_wrapped_stream_lets_go_unprompted_whether_busy_or_quiet)
+TEST(a_wrapped_stream_lets_go_at_its_next_use_or_a_wait)
 {
     ws_stream *stream;
     assert_ok(ws_stream_wrap(suite.device, NULL, &stream));
     launch_and_release(own_stream(stream), false);
-    await_count(&watched_releases, 1);
+    sleep_milliseconds(SWEEPS_MILLISECONDS);
+    assert_int_equal(watched_releases, 0);
+    assert_ok(ws_device_synchronize(suite.device));
+    assert_int_equal(watched_releases, 1);
 
     ws_buffer *storage = launch_and_release(stream, false);
     for (int round = 0; round < 5000 && watched_releases < 2; round++) {
@@ -54,6 +57,26 @@ TEST(a_wrapped_stream_lets_go_unprompted_whether_busy_or_quiet)
         sleep_milliseconds(1);
     }
     assert_int_equal(watched_releases, 2);
+}
+
+static void *synchronize_device(void *status)
+{
+    *(ws_status *)status = ws_device_synchronize(suite.device);
+    return NULL;
+}
+
+TEST(another_thread_can_wait_for_a_wrapped_stream)
+{
+    static atomic_int calls;
+    calls = 0;
+    ws_stream *stream;
+    ws_status status;
+    assert_ok(ws_stream_wrap(suite.device, NULL, &stream));
+    assert_ok(ws_stream_call(own_stream(stream), pause_for_a_while, NULL));
+    assert_ok(ws_stream_call(stream, count_call, &calls));
+    on_other_thread(synchronize_device, &status);
+    assert_int_equal(status, WS_OK);
+    assert_int_equal(calls, 1);
 }
 
 TEST(a_buffer_that_is_used_again_after_a_wait_is_kept_again)
@@ -157,7 +180,8 @@ int run_lifetime_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(a_buffer_outlives_its_work_and_then_goes_unprompted),
         CASE(a_buffer_released_long_after_its_work_goes_unprompted),
-        CASE(a_wrapped_stream_lets_go_unprompted_whether_busy_or_quiet),
+        CASE(a_wrapped_stream_lets_go_at_its_next_use_or_a_wait),
+        CASE(another_thread_can_wait_for_a_wrapped_stream),
         CASE(a_buffer_that_is_used_again_after_a_wait_is_kept_again),
         CASE(a_buffer_waits_for_every_stream_that_uses_it),
         CASE(a_released_stream_finishes_its_work),

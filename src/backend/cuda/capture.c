@@ -22,7 +22,7 @@ ws_status ws_cuda_begin_capture(void *device, void *stream, ws_capture_mode mode
     return ws_cuda_leave(&scope, status);
 }
 
-ws_status ws_cuda_identify_capture(void *device, void *stream, uint64_t *id)
+WS_HOT ws_status ws_cuda_identify_capture(void *device, void *stream, uint64_t *id)
 {
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
     cuuint64_t found = 0;

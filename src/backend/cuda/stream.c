@@ -173,7 +173,7 @@ static ws_status launch_plain(CUstream stream, const ws_launch_command *launch)
 
 /* The driver's own work pushes this code out of the nearest caches at every call, so the two
  * commands that are queued most often take the shortest way. */
-ws_status ws_cuda_submit(void *device, void *stream, const ws_command *command)
+WS_HOT ws_status ws_cuda_submit(void *device, void *stream, const ws_command *command)
 {
     CUstream handle = ((ws_cuda_stream *)stream)->handle;
     ws_cuda_scope scope;
