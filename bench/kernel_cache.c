@@ -32,14 +32,14 @@ typedef struct times {
     double compile, first_disk, disk, memory;
 } times;
 
-typedef struct session {
+typedef struct fixture {
     ws_device *device;
     const char *folder;
     ws_kernel_cache *cache;
     ws_kernel *kernels[KERNELS];
-} session;
+} fixture;
 
-static void release_kernels(session *work)
+static void release_kernels(fixture *work)
 {
     for (int shift = 0; shift < KERNELS; shift++) {
         ws_kernel_release(work->kernels[shift]);
@@ -47,7 +47,7 @@ static void release_kernels(session *work)
     }
 }
 
-static cli_result renew_cache(session *work)
+static cli_result renew_cache(fixture *work)
 {
     release_kernels(work);
     ws_kernel_cache_release(work->cache);
@@ -57,7 +57,7 @@ static cli_result renew_cache(session *work)
 }
 
 /* The seconds for each of `count` loads, which must all come from `origin`. */
-static cli_result time_loads(session *work, int shift, int count, ws_origin origin, double *seconds)
+static cli_result time_loads(fixture *work, int shift, int count, ws_origin origin, double *seconds)
 {
     char define[32];
     snprintf(define, sizeof define, "SHIFT=%d", shift);
@@ -80,7 +80,7 @@ static cli_result time_loads(session *work, int shift, int count, ws_origin orig
     return CLI_DONE;
 }
 
-static cli_result fill(session *work)
+static cli_result fill(fixture *work)
 {
     double samples[KERNELS];
     CLI_TRY(renew_cache(work));
@@ -116,7 +116,7 @@ static cli_result read_last_line(const char *const *words, char line[LINE_BYTES]
     return CLI_DONE;
 }
 
-static cli_result time_compiles(const session *work, times *ours)
+static cli_result time_compiles(const fixture *work, times *ours)
 {
     ws_device_info info = {.struct_size = sizeof info};
     CLI_CHECK(ws_device_get_info(work->device, &info));
@@ -148,7 +148,7 @@ static cli_result time_cupy(times *cupy, char line[LINE_BYTES])
     return cupy->memory > 0 ? CLI_DONE : cli_fail("CuPy's times cannot be read");
 }
 
-static cli_result time_hits(session *work, times *ours)
+static cli_result time_hits(fixture *work, times *ours)
 {
     double samples[ROUNDS * KERNELS];
     for (int round = 0; round < ROUNDS; round++) {
@@ -244,7 +244,7 @@ static int is_nvrtc(struct dl_phdr_info *object, size_t size, void *context)
     return strstr(object->dlpi_name, "libnvrtc") != NULL;
 }
 
-static cli_result measure(session *work, bool with_cupy, cli_json *json)
+static cli_result measure(fixture *work, bool with_cupy, cli_json *json)
 {
     times ours = {0}, cupy = {0};
     double by_variant;
@@ -269,7 +269,7 @@ static cli_result measure(session *work, bool with_cupy, cli_json *json)
 
 static cli_result run(const cli_arguments *arguments, ws_device *device, cli_json *json)
 {
-    session work = {.device = device, .folder = cli_value(arguments, &FILL)};
+    fixture work = {.device = device, .folder = cli_value(arguments, &FILL)};
     char *folder = NULL;
     cli_result result = work.folder ? fill(&work) : bench_make_folder(&folder);
     if (folder) {
