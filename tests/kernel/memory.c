@@ -323,8 +323,7 @@ static void a_graph_replays_after_its_kernel_left_the_cache(void **state)
     ws_kernel_cache_release(cache);
     assert_ok(ws_stream_end_capture(stream, NULL, &graph));
 
-    assert_ok(ws_graph_create(rig_device, NULL, &copy));
-    assert_ok(ws_graph_add_child(copy, (ws_after){0}, graph, NULL));
+    assert_ok(ws_graph_clone(graph, NULL, &copy));
     check_replay(stream, graph, out);
     ws_graph_release(graph);
     check_replay(stream, copy, out);
