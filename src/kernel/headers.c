@@ -19,6 +19,7 @@ typedef struct walk {
     ws_snapshot *snapshot;
     const ws_kernel_source *source;
     const ws_compile_result *compiled; /* NULL unless the compiler listed what it read. */
+    const ws_compile_result *unlisted; /* NULL unless a compiler ran and did not. */
     ws_header_visitor visit;           /* Or NULL. */
     void *context;
 
@@ -99,6 +100,17 @@ static bool is_in_memory(const ws_kernel_source *source, const char *name)
     return false;
 }
 
+/* A name that is nowhere may be one of the compiler's headers. What that includes in turn is looked
+ * for in the program's folders too, and only a listing tells. */
+static void note_absence(walk *state, const char *name)
+{
+    const ws_text *own = &state->unlisted->own_included;
+    for (size_t at = 0; at < own->count; at += strlen(own->items + at) + 1)
+        if (strcmp(own->items + at, name) == 0)
+            return;
+    state->snapshot->is_partial |= state->source->path || state->source->include_dir_count;
+}
+
 static ws_status search(walk *state, const ws_directive *directive)
 {
     const ws_kernel_source *source = state->source;
@@ -121,6 +133,8 @@ static ws_status search(walk *state, const ws_directive *directive)
         WS_TRY(probe_and_go_on(state, folder_named(state->option_folders.items[at]), directive));
     for (size_t at = 0; at < source->include_dir_count && (!found || directive->is_next); at++)
         WS_TRY(probe(state, folder_named(source->include_dirs[at]), directive, &found));
+    if (!found && !directive->is_test && state->unlisted)
+        note_absence(state, directive->name);
     return WS_OK;
 }
 
@@ -360,6 +374,7 @@ ws_status ws_snapshot_take(ws_snapshot *snapshot, const ws_kernel_source *source
 {
     walk state = {.snapshot = snapshot, .source = source};
     state.compiled = compiled && compiled->lists_included ? compiled : NULL;
+    state.unlisted = state.compiled ? NULL : compiled;
     return run(&state);
 }
 

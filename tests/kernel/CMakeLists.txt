@@ -14,6 +14,17 @@ kernel_test(kernel_headers headers.c)
 kernel_test(kernel_nvrtc INTERNAL nvrtc.c)
 kernel_test(kernel_directives INTERNAL directives.c)
 
+# NVRTC as other versions of it, and other machines, would have it.
+get_target_property(library_sources warmstart_objects SOURCES)
+if(library_sources MATCHES "nvrtc/locate.c")
+    kernel_test(kernel_unlisted INTERNAL unlisted.c)
+    kernel_test(kernel_locate INTERNAL locate.c)
+    target_link_options(test_kernel_unlisted PRIVATE -Wl,--wrap=ws_nvrtc_load)
+    target_link_options(test_kernel_locate PRIVATE -Wl,--wrap=access,--wrap=dlopen,--wrap=dlsym)
+    target_include_directories(test_kernel_unlisted SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
+    target_include_directories(test_kernel_locate SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
+endif()
+
 # The library's own system calls and allocations go through faults.c.
 kernel_test(kernel_processes INTERNAL processes.c faults.c)
 foreach(call open mkdir rename pread write calloc realloc posix_memalign)

@@ -20,6 +20,7 @@ typedef WS_ARRAY(const char *) string_array;
 typedef struct compilation {
     const ws_nvrtc *nvrtc;
     const ws_kernel_source *source;
+    const char *target;
     ws_text words; /* The options, each followed by a NUL. */
     string_array header_names;
     string_array header_texts;
@@ -87,33 +88,39 @@ static bool options_choose_target(const ws_kernel_source *source)
     return false;
 }
 
-/* NVRTC documents no way to list headers, but it hands options to its front end, which has one.
- * Without it the compile still succeeds, and the loader falls back on reading the source. */
-static void ask_for_listing(compilation *work)
+static void close_listing(compilation *work)
+{
+    if (work->listing >= 0)
+        close(work->listing);
+    work->listing = -1;
+}
+
+static void open_listing(compilation *work)
 {
     work->listing = memfd_create("warmstart-headers", MFD_CLOEXEC);
     snprintf(work->listing_path, sizeof work->listing_path, "/proc/self/fd/%d", work->listing);
-    if (work->listing >= 0 && access(work->listing_path, W_OK) != 0) {
-        close(work->listing);
-        work->listing = -1;
-    }
-    if (work->listing >= 0) {
-        add_word(work, "-Xcudafe=--error_output=", work->listing_path);
-        add_word(work, "-Xcudafe=-H", "");
-    }
+    if (access(work->listing_path, W_OK) != 0)
+        close_listing(work);
 }
 
-static ws_status write_options(compilation *work, const char *target)
+static ws_status write_options(compilation *work)
 {
     const ws_kernel_source *source = work->source;
     const ws_nvrtc *nvrtc = work->nvrtc;
+    work->words.count = 0;
     if (!options_choose_target(source))
-        WS_TRY(add_target(work, target));
+        WS_TRY(add_target(work, work->target));
 
     /* From 12.9 on, NVRTC keeps a second cache, and starts CUDA to reach it. */
     if (nvrtc->major > 12 || nvrtc->minor >= 9)
         add_word(work, "--no-cache", "");
-    ask_for_listing(work);
+
+    /* NVRTC documents no way to list headers, but it hands options to its front end, which has one.
+     * Without a listing, the loader falls back on reading the source. */
+    if (work->listing >= 0) {
+        add_word(work, "-Xcudafe=--error_output=", work->listing_path);
+        add_word(work, "-Xcudafe=-H", "");
+    }
 
     for (size_t at = 0; at < source->define_count; at++)
         add_word(work, "--define-macro=", source->defines[at]);
@@ -203,14 +210,25 @@ static ws_status explain_failure(const compilation *work, nvrtcResult outcome, w
     return ws_fail(WS_COMPILE_ERROR, "%s", log->items);
 }
 
+/* True unless the log points at a line, as in "blur.cu(3): error". Its wording is not relied on. */
+static bool may_be_about_options(nvrtcResult outcome, const char *log)
+{
+    return outcome == NVRTC_ERROR_INVALID_OPTION || !strstr(log, "): ");
+}
+
 static ws_status run(compilation *work, ws_compile_result *result)
 {
     ws_text *log = &result->log;
     for (;;) {
         nvrtcResult outcome = NVRTC_SUCCESS;
+        WS_TRY(write_options(work));
         WS_TRY(run_once(work, log, &outcome));
         if (outcome == NVRTC_SUCCESS)
             return WS_OK;
+        if (work->listing >= 0 && may_be_about_options(outcome, log->items)) {
+            close_listing(work);
+            continue;
+        }
 
         const ws_header *missing = ws_nvrtc_missing_header(log->items);
         if (!missing || has_header(work, missing->name))
@@ -303,10 +321,10 @@ static ws_status read_listing(const compilation *work, ws_compile_result *result
     return result->own_included.status;
 }
 
-static ws_status compile_with(compilation *work, const char *target, ws_compile_result *result)
+static ws_status compile_with(compilation *work, ws_compile_result *result)
 {
     WS_TRY(ws_nvrtc_load(&work->nvrtc));
-    WS_TRY(write_options(work, target));
+    open_listing(work);
     for (size_t at = 0; at < work->source->header_count; at++)
         WS_TRY(add_header(work, work->source->headers[at]));
     WS_TRY(add_header(work, (ws_header){WS_NVRTC_STANDARD_NAME, ws_nvrtc_standard_text}));
@@ -318,13 +336,12 @@ static ws_status compile_with(compilation *work, const char *target, ws_compile_
 
 static ws_status compile(const ws_compile_request *request, ws_compile_result *result)
 {
-    compilation work = {.source = request->source, .listing = -1};
-    ws_status status = compile_with(&work, request->target, result);
+    compilation work = {.source = request->source, .target = request->target, .listing = -1};
+    ws_status status = compile_with(&work, result);
 
     if (work.program)
         work.nvrtc->nvrtcDestroyProgram(&work.program);
-    if (work.listing >= 0)
-        close(work.listing);
+    close_listing(&work);
     ws_text_free(&work.words);
     ws_array_free(&work.header_names);
     ws_array_free(&work.header_texts);
