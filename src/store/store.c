@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/sized.h"
 #include "base/text.h"
 
@@ -83,6 +84,17 @@ static void destroy(ws_object *object)
     ws_free(store);
 }
 
+/* Modes that were set before are never widened, so such a folder would ship unreadable. */
+static void warn_if_private(const ws_store *store)
+{
+    char inner[PATH_MAX];
+    struct stat facts;
+    ws_store_file_path(store, "", inner);
+    if (stat(inner, &facts) == 0 && !(facts.st_mode & (S_IXGRP | S_IXOTH)))
+        ws_log(WS_LOG_WARNING,
+               "other users cannot read %s, which was made private: use a new folder", store->path);
+}
+
 static ws_status configure(ws_store *store, const ws_store_options *options)
 {
     if (options->flags & ~(uint32_t)(WS_STORE_READ_ONLY | WS_STORE_PUBLIC))
@@ -100,7 +112,10 @@ static ws_status configure(ws_store *store, const ws_store_options *options)
     ws_text path = {0};
     ws_status status = choose_path(options->path, &path);
     store->path = path.items;
-    return status == WS_OK ? ws_store_check_folder(store) : status;
+    WS_TRY(status);
+    if (store->flags & WS_STORE_PUBLIC)
+        warn_if_private(store);
+    return ws_store_check_folder(store);
 }
 
 ws_status ws_store_open(const ws_store_options *options, ws_store **store)

@@ -243,6 +243,11 @@ static void files_are_private_unless_made_public(void **state)
         assert_int_equal(mode_of(folder), flags ? 0755 : 0700);
         ws_store_release(store);
     }
+
+    ws_store_release(open_store((ws_store_options){.path = "public", .flags = WS_STORE_PUBLIC}));
+    assert_int_equal(rig_warnings, 0);
+    ws_store_release(open_store((ws_store_options){.path = "private", .flags = WS_STORE_PUBLIC}));
+    assert_contains(rig_last_warning, "was made private");
 }
 
 static void what_others_can_write_is_not_trusted(void **state)
