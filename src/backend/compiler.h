@@ -2,9 +2,19 @@
 #ifndef WS_BACKEND_COMPILER_H
 #define WS_BACKEND_COMPILER_H
 
+#include <string.h>
 #include <warmstart/kernel.h>
 
 #include "base/text.h"
+
+/* Windows editors start a file with this. The loader takes it off a source, but not a header. */
+#define WS_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static inline size_t ws_byte_order_mark_size(const char *text)
+{
+    size_t size = strlen(WS_BYTE_ORDER_MARK);
+    return strncmp(text, WS_BYTE_ORDER_MARK, size) == 0 ? size : 0;
+}
 
 /* Checked by the loader: the language is known, and the code has been read. */
 typedef struct ws_compile_request {

@@ -184,6 +184,9 @@ ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
     if (!ours->name || !*ours->name)
         ours->name = ours->path ? ours->path : "source";
     WS_TRY(read_code(request));
+    size_t mark = ws_byte_order_mark_size(ours->code);
+    ours->code = (const char *)ours->code + mark;
+    ours->code_size -= mark;
     if (!ours->language)
         ours->language = ws_language_of_code(ours->code, ours->code_size);
     if (!ours->language)

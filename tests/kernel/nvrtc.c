@@ -57,6 +57,8 @@ static void a_wrong_target_or_option_is_named(void **state)
 {
     (void)state;
     assert_fails(build(for_target("hopper")), WS_INVALID, "\"hopper\" is not a CUDA target");
+    assert_fails(build(for_target("sm_80a")), WS_INVALID, "\"sm_80a\" is not a CUDA target");
+    assert_fails(build(for_target("sm_090")), WS_INVALID, "\"sm_090\" is not a CUDA target");
     assert_fails(build(for_target("sm_20")), WS_UNSUPPORTED, "no target sm_20");
     assert_fails(build(for_target("sm_990")), WS_UNSUPPORTED, "no target sm_990");
     assert_fails(build(for_target(NULL)), WS_INVALID, "needs a `target`");
@@ -123,6 +125,24 @@ static void a_header_of_the_program_beats_a_standard_one(void **state)
     source.target = "compute_90";
     assert_ok(build(source));
     assert_contains(binary->code, "4242");
+}
+
+static void a_byte_order_mark_is_skipped_or_named(void **state)
+{
+    (void)state;
+    const ws_header header = {"value.h", WS_BYTE_ORDER_MARK "#define VALUE 4242\n"};
+    rig_write("kernel.cu", WS_BYTE_ORDER_MARK "#include \"value.h\"\n" VALUE_KERNEL);
+    ws_kernel_source source = rig_file_source("kernel.cu");
+    source.target = "compute_90";
+    source.headers = &header;
+    source.header_count = 1;
+    assert_ok(build(source));
+    assert_contains(binary->code, "4242");
+
+    rig_write(header.name, header.text);
+    source.header_count = 0;
+    assert_fails(build(source), WS_COMPILE_ERROR, "byte order mark");
+    assert_contains(ws_last_error(), "value.h(1)");
 }
 
 static void a_log_is_whole_and_a_warning_is_logged(void **state)
@@ -245,6 +265,7 @@ int main(void)
         nvrtc_test(each_miss_has_its_reason),
         nvrtc_test(toolkit_and_standard_headers_need_no_flag),
         nvrtc_test(a_header_of_the_program_beats_a_standard_one),
+        nvrtc_test(a_byte_order_mark_is_skipped_or_named),
         nvrtc_test(a_log_is_whole_and_a_warning_is_logged),
         nvrtc_test(an_entry_must_be_a_kernel),
         nvrtc_test(a_device_newer_than_the_compiler_gets_ptx),

@@ -129,8 +129,7 @@ static bool stays_in_folder(const char *name)
 /* Appends a file's text, under the name that messages should give it. */
 static void add_file(ws_text *text, const char *name, const char *code, size_t size)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = strncmp(code, byte_order_mark, 3) == 0 ? 3 : 0;
+    size_t skipped = ws_byte_order_mark_size(code);
 
     ws_text_print(text, "#line 1 ");
     ws_cxx_quote(text, name);

@@ -15,6 +15,9 @@
 /* The front end reads the name expressions from a header of this name, after all the others. */
 #define NAME_MAP "__nv_name_map"
 
+/* The oldest architectures that have targets such as "sm_90a" and "sm_100f". */
+enum { FIRST_WITH_A = 90, FIRST_WITH_F = 100 };
+
 typedef WS_ARRAY(const char *) string_array;
 
 typedef struct compilation {
@@ -51,7 +54,9 @@ static long architecture_of(const char *target)
     const char *digits = strchr(target, '_') + 1;
     char *end;
     long number = strtol(digits, &end, 10);
-    return isdigit((unsigned char)*digits) && end[*end == 'a' || *end == 'f'] == '\0' ? number : 0;
+    bool has_suffix =
+        (*end == 'a' && number >= FIRST_WITH_A) || (*end == 'f' && number >= FIRST_WITH_F);
+    return *digits >= '1' && *digits <= '9' && end[has_suffix] == '\0' ? number : 0;
 }
 
 /* A device that this NVRTC does not know gets PTX for the nearest older one, which its driver
@@ -144,7 +149,7 @@ static bool has_header(const compilation *work, const char *name)
 static ws_status add_header(compilation *work, ws_header header)
 {
     WS_TRY(ws_array_push(&work->header_names, header.name));
-    return ws_array_push(&work->header_texts, header.text);
+    return ws_array_push(&work->header_texts, header.text + ws_byte_order_mark_size(header.text));
 }
 
 /* NVRTC's sizes count a text's NUL, which `trailing` takes off again. */
@@ -207,7 +212,11 @@ static ws_status explain_failure(const compilation *work, nvrtcResult outcome, w
     if (only_entry_is_wrong(log->items))
         return ws_fail(WS_NOT_FOUND, "%s has no kernel \"%s\"\n%s", source->name, source->entry,
                        log->items);
-    return ws_fail(WS_COMPILE_ERROR, "%s", log->items);
+    return ws_fail(WS_COMPILE_ERROR, "%s%s", log->items,
+                   strstr(log->items, WS_BYTE_ORDER_MARK)
+                       ? "\nNVRTC cannot read a header file that starts with a byte order mark: "
+                         "save it as UTF-8 without one"
+                       : "");
 }
 
 /* True unless the log points at a line, as in "blur.cu(3): error". Its wording is not relied on. */
