@@ -63,6 +63,17 @@ static cli_result suit_target_to_output(job *build, const char *path)
                       build->target, path);
 }
 
+/* An option such as -arch overrides the target. */
+static cli_result check_code_suits_output(const ws_kernel_binary *binary, const char *path)
+{
+    ws_language wanted = ws_language_of_path(path);
+    ws_language made = ws_language_of_code(binary->code, binary->code_size);
+    if (!wanted || wanted == made)
+        return CLI_DONE;
+    return cli_fail("the compiler made %s, which cannot be saved as %s",
+                    made == WS_LANGUAGE_PTX ? "PTX" : "a cubin", path);
+}
+
 static cli_result create_cache(job *build)
 {
     ws_store_options disk = {
@@ -106,10 +117,12 @@ static cli_result perform(job *build)
     CLI_TRY(choose_target(build));
     build->source.target = build->device ? NULL : build->target;
     CLI_TRY(suit_target_to_output(build, path));
+    CLI_TRY(cli_spare_source(&build->source, path));
     CLI_TRY(create_cache(build));
     CLI_CHECK(ws_kernel_cache_build(build->cache, &build->source, &build->report,
                                     path ? &build->binary : NULL));
     if (path) {
+        CLI_TRY(check_code_suits_output(build->binary, path));
         CLI_TRY(cli_output_open(&build->output, path));
         fwrite(build->binary->code, 1, build->binary->code_size, build->output.file);
         CLI_TRY(cli_output_close(&build->output));

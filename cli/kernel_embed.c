@@ -266,6 +266,18 @@ typedef struct job {
     cli_output rule;
 } job;
 
+static cli_result spare_inputs(const embed_plan *plan, const char *output)
+{
+    const embed_code *code;
+    const embed_header *header;
+    STAILQ_FOREACH (code, &plan->codes, link) {
+        CLI_TRY(cli_spare_file(code->path, output));
+        STAILQ_FOREACH (header, &code->headers, link)
+            CLI_TRY(cli_spare_file(header->path, output));
+    }
+    return CLI_DONE;
+}
+
 static cli_result perform(job *work, const cli_arguments *arguments)
 {
     const char *path = cli_value(arguments, OPTION(OUTPUT));
@@ -278,6 +290,8 @@ static cli_result perform(job *work, const cli_arguments *arguments)
     CLI_TRY(add_operands(&work->plan, arguments, true));
     CLI_TRY(compile_all(&work->plan, work->targets, work->target_count));
     CLI_TRY(add_operands(&work->plan, arguments, false));
+    CLI_TRY(spare_inputs(&work->plan, path));
+    CLI_TRY(spare_inputs(&work->plan, rule_path));
 
     CLI_TRY(cli_output_open(&work->registry, path));
     embed_write_registry(work->registry.file, &work->plan);

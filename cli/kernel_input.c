@@ -1,6 +1,8 @@
 #include "kernel_input.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <warmstart/registry.h>
 
 ws_kernel_source cli_kernel_source(const cli_arguments *arguments)
 {
@@ -21,6 +23,42 @@ void cli_kernel_source_free(ws_kernel_source *source)
     free((void *)source->defines);
     free((void *)source->include_dirs);
     free((void *)source->options);
+}
+
+static bool is_file(const char *path, struct stat *facts)
+{
+    return path && stat(path, facts) == 0 && S_ISREG(facts->st_mode);
+}
+
+cli_result cli_spare_file(const char *input, const char *output)
+{
+    struct stat read, written;
+    if (is_file(input, &read) && is_file(output, &written) && read.st_dev == written.st_dev &&
+        read.st_ino == written.st_ino)
+        return cli_misuse("writing %s would replace the kernel's own %s", output, input);
+    return CLI_DONE;
+}
+
+typedef struct sparing {
+    const char *output;
+    cli_result result;
+} sparing;
+
+static void spare_header(void *context, const char *name, const char *path)
+{
+    sparing *check = context;
+    if (name && check->result == CLI_DONE)
+        check->result = cli_spare_file(path, check->output);
+}
+
+/* A pipe can be read only once. A source that cannot be listed is left for its load to report. */
+cli_result cli_spare_source(const ws_kernel_source *source, const char *output)
+{
+    struct stat facts;
+    sparing check = {output, cli_spare_file(source->path, output)};
+    if (is_file(output, &facts) && is_file(source->path, &facts))
+        ws_kernel_source_list_headers(source, spare_header, &check);
+    return check.result;
 }
 
 /* A file that needs no compiling counts as coming from disk. */

@@ -1,5 +1,6 @@
 /* `warmstart kernel run`. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,6 +73,7 @@ static cli_result parse_values(job *run)
             cli_kernel_argument_parse(run->arguments->operands[FIRST_ARG + i], &run->values[i]));
 
         const char *path = run->values[i].output_path;
+        CLI_TRY(cli_spare_source(&run->source, path));
         for (size_t earlier = 0; path && strcmp(path, "/dev/null") != 0 && earlier < i; earlier++) {
             const char *other = run->values[earlier].output_path;
             if (other && strcmp(path, other) == 0)
@@ -92,6 +94,24 @@ static cli_result prepare(job *run)
     CLI_CHECK(ws_event_create(run->device, &timed, &run->start));
     CLI_CHECK(ws_event_create(run->device, &timed, &run->end));
     return cli_check(ws_stream_create(run->device, NULL, &run->stream));
+}
+
+static void on_fault(int number)
+{
+    static const char message[] = "warmstart: error: the kernel used a bad address; check its "
+                                  "arguments' order, and their sizes against the grid\n";
+    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)number, (void)written;
+    _exit(EXIT_FAILURE);
+}
+
+/* A GPU reports a kernel's fault, but on the CPU the fault is this process's own. */
+static void handle_faults(const job *run, void (*handler)(int))
+{
+    if (run->device_info.backend != WS_BACKEND_CPU)
+        return;
+    signal(SIGSEGV, handler);
+    signal(SIGBUS, handler);
 }
 
 static cli_result launch(job *run)
@@ -149,7 +169,10 @@ static cli_result perform(job *run)
     CLI_TRY(parse_launch(run->arguments, &run->launch));
     CLI_TRY(parse_values(run));
     CLI_TRY(prepare(run));
-    CLI_TRY(json ? launch_aside(run) : launch(run));
+    handle_faults(run, on_fault);
+    cli_result result = json ? launch_aside(run) : launch(run);
+    handle_faults(run, SIG_DFL);
+    CLI_TRY(result);
 
     /* Whatever else can fail comes before the first output is replaced. */
     for (size_t i = 0; i < run->launch.arg_count; i++)

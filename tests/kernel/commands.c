@@ -151,7 +151,33 @@ static void an_output_holds_what_its_ending_says(void **state)
     assert_complains(run(2, BUILD, "sm_90", "-o", "kernel.cu"), "cannot be saved as kernel.cu");
     assert_complains(run(2, BUILD, "hopper"), "hopper");
     assert_complains(run(1, BUILD, "sm_90", "-DVALUE=?", "-o", "kernel.ptx"), "kernel.cu(4)");
+    assert_complains(run(1, BUILD, "sm_90", "--option=-arch=sm_80", "-o", "kernel.ptx"),
+                     "made a cubin");
     assert_int_equal(language_of_file("kernel.ptx"), WS_LANGUAGE_PTX);
+}
+
+static void an_output_never_replaces_a_source_or_a_header(void **state)
+{
+    (void)state;
+    rig_write("kernel.cu", "#include \"value.h\"\n" VALUE_KERNEL);
+    rig_write("value.h", "");
+    const char *refusal = "would replace the kernel's own";
+    assert_complains(run(2, BUILD, "cpu", "-o", "./value.h"), refusal);
+    assert_complains(run(2, "kernel", "build", "value.h", "put", "-o", "value.h"), refusal);
+    assert_complains(run(2, "kernel", "run", "kernel.cu", "put", "--grid=1", "out:kernel.cu:i32:1"),
+                     refusal);
+    assert_complains(run(2, "kernel", "embed", "kernel.cu", "-o", "value.h"), refusal);
+    assert_complains(run(2, "kernel", "embed", "kernel.cu", "-o", "out.c", "--depfile=kernel.cu"),
+                     refusal);
+}
+
+static void a_kernel_that_faults_on_the_cpu_is_an_error(void **state)
+{
+    (void)state;
+    rig_write("kernel.cu", VALUE_KERNEL);
+    assert_complains(
+        run(1, "kernel", "run", "kernel.cu", "put", "--grid=1", "--device=cpu", "u64:4"),
+        "the kernel used a bad address");
 }
 
 static void the_cache_commands_see_and_remove_entries(void **state)
@@ -243,6 +269,8 @@ int main(void)
         rig_test(a_second_process_compiles_nothing),
         rig_test(nvrtc_is_known_by_its_build_id_without_loading_it),
         rig_test(an_output_holds_what_its_ending_says),
+        rig_test(an_output_never_replaces_a_source_or_a_header),
+        rig_test(a_kernel_that_faults_on_the_cpu_is_an_error),
         rig_test(the_cache_commands_see_and_remove_entries),
         rig_test(embedding_puts_binaries_first_and_lists_what_it_read),
         rig_test(what_cannot_be_embedded_is_named),
