@@ -43,9 +43,9 @@ typedef enum ws_smoothing {
 
 typedef struct ws_circuit_cache_options {
     size_t struct_size;
-    uint32_t slots;         /* The default is 64. */
     size_t max_bytes;       /* Of all lowered circuits together; the default is 256 MiB. */
     size_t workspace_bytes; /* For the values of the rows in flight; the default is 64 MiB. */
+    uint32_t slots;         /* The default is 64. */
     ws_type type;
     ws_smoothing smoothing;
 

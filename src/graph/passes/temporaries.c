@@ -190,7 +190,7 @@ static ws_buffer *new_home(const ws_temporaries *temporaries, const ws_span *spa
         return NULL;
 
     const ws_temporary *host = &temporaries->list.items[temporary->host];
-    return host != temporary ? host->buffer : NULL;
+    return host && host != temporary ? host->buffer : NULL;
 }
 
 /* `room` is as for ws_command_copy. */
