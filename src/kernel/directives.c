@@ -133,6 +133,15 @@ static ws_status consider(scan *text, const char *word)
     return report(text, &directive, after);
 }
 
+/* GCC and Clang take #import for an #include. */
+static ws_status consider_import(scan *text, const char *word)
+{
+    const char *after = word + strlen("import");
+    if (is_letter(*after) || !is_directive(text, word))
+        return WS_OK;
+    return report(text, &(ws_directive){0}, skip_blanks(text, after));
+}
+
 ws_status ws_scan_directives(const char *text, size_t size, ws_directive_visitor visit,
                              void *context)
 {
@@ -141,6 +150,10 @@ ws_status ws_scan_directives(const char *text, size_t size, ws_directive_visitor
     scan state = {spliced, spliced, visit, context};
     for (const char *at = spliced; status == WS_OK && (at = strstr(at, "include")); at++)
         status = consider(&state, at);
+
+    state.comment_end = spliced;
+    for (const char *at = spliced; status == WS_OK && (at = strstr(at, "import")); at++)
+        status = consider_import(&state, at);
     ws_free(spliced);
     return status;
 }

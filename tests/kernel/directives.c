@@ -21,6 +21,7 @@ static void every_spelling_is_found(void **state)
         {"/* */ # /* \n */ include /* x */ /**/ \"a.h\"", "a.h "},
         {"#inc\\\nlude \\ \r\n\"a\\\n.h\"", "a.h "},
         {"%:include \"a.h\"\n#include_next <b.h>", "a.h <b.h+ "},
+        {"#import \"a.h\"\n# import /**/ <b.h>\nimport c; #important", "a.h <b.h "},
         {"#include NAME\n#include QUOTE(a.h)", "* * "},
         {"#if __has_include ( \"a.h\" ) && !__has_include_next(<b.h>)", "a.h? <b.h?+ "},
         {"#if defined(__has_include) && __has_include(NAME)", "*? "},
