@@ -40,7 +40,7 @@ typedef struct ws_kernel_source {
     ws_language language;
     const void *code;           /* Source text or a binary. */
     size_t code_size;           /* 0 for text that ends in NUL. */
-    const char *path;           /* Headers beside this file are found without an include folder. */
+    const char *path;           /* Its #include "x.h" looks beside it first. */
     const char *name;           /* What the compiler's messages call `code`. */
     const char *entry;          /* The function's name as C++ spells it, such as "scale<float>". */
     const char *const *defines; /* Each "NAME" or "NAME=VALUE". */

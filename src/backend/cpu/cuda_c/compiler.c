@@ -16,7 +16,7 @@
 #include "base/memory.h"
 
 /* Raise this when the translator or the flags would make other code of the same source. */
-#define TRANSLATOR_VERSION "1"
+#define TRANSLATOR_VERSION "2"
 
 /* The source and the in-memory headers lie this deep, so that a name may begin with "../". */
 #define SOURCE_FOLDER "source/1/2/3/4"
@@ -226,10 +226,12 @@ static ws_status preprocess(job *work)
     add_path(work, "-E -Wfatal-errors -U_FORTIFY_SOURCE -include ", "shim/macros.cuh");
     add_path(work, "-I ", SOURCE_FOLDER);
 
+    /* The source is compiled from a copy. As on a GPU, <x.h> does not look beside the original. */
     const char *path = work->source->path;
     if (path) {
         const char *slash = strrchr(path, '/');
-        ws_add_word(&work->command, "-I%s%.*s", *path == '/' ? "" : "./",
+        add_path(work, "-iquote ", SOURCE_FOLDER);
+        ws_add_word(&work->command, "-iquote%s%.*s", *path == '/' ? "" : "./",
                     slash ? (int)(slash - path) + 1 : 0, path);
     }
 
