@@ -143,6 +143,37 @@ const char *ws_option_value(const ws_kernel_source *source, size_t *at, const ch
     return NULL;
 }
 
+/* NVRTC ignores blanks around an option, so whatever reads the options here must too. */
+static ws_status trim_options(ws_request *request)
+{
+    ws_kernel_source *source = &request->source;
+    if (!source->option_count)
+        return WS_OK;
+
+    const char **options = own(request, ws_allocate(source->option_count, sizeof *options));
+    if (!options)
+        return WS_NO_MEMORY;
+    size_t kept = 0;
+    for (size_t at = 0; at < source->option_count; at++) {
+        const char *word = source->options[at] + strspn(source->options[at], " \t\f\v");
+        size_t length = strlen(word);
+        while (length && isspace((unsigned char)word[length - 1]))
+            length--;
+        if (word[length]) {
+            char *copy = own(request, ws_copy_string(word));
+            if (!copy)
+                return WS_NO_MEMORY;
+            copy[length] = '\0';
+            word = copy;
+        }
+        if (length)
+            options[kept++] = word;
+    }
+    source->options = options;
+    source->option_count = kept;
+    return WS_OK;
+}
+
 static ws_status take_folders_from_options(ws_request *request)
 {
     static const char *const flags[] = {"-I", "--include-path", NULL};
@@ -196,6 +227,7 @@ ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
         WS_TRY(trim_text(ours));
     if (!ours->code_size)
         return ws_fail(WS_BAD_INPUT, "%s is empty", ours->name);
+    WS_TRY(trim_options(request));
     return take_folders_from_options(request);
 }
 

@@ -147,6 +147,33 @@ static void a_header_that_pragma_once_passed_over_counts(void **state)
     assert_gives(142, "header twin.h changed");
 }
 
+static void angle_brackets_do_not_look_beside_the_source(void **state)
+{
+    (void)state;
+    begin("#include <value.h>" PUT);
+    rig_write("main/value.h", "#define VALUE 11\n");
+    rig_write("second/value.h", "#define VALUE 12\n");
+    assert_gives(12, "not cached yet");
+}
+
+static void blanks_do_not_hide_a_folder(void **state)
+{
+    (void)state;
+    begin("#include <value.h>" PUT);
+    source.include_dirs = (const char *[]){"first "};
+    source.include_dir_count = 1;
+    source.options = (const char *[]){" -Isecond ", " ", "\t-Ithird"};
+    source.option_count = 3;
+    rig_write("third/value.h", "#define VALUE 13\n");
+    assert_gives(13, "not cached yet");
+    rig_write("second/value.h", "#define VALUE 12\n");
+    assert_gives(12, "value.h appeared in second");
+    rig_write("first/value.h", "#define VALUE 10\n");
+    assert_gives(12, NULL);
+    rig_write("first /value.h", "#define VALUE 11\n");
+    assert_gives(11, "value.h appeared in first ");
+}
+
 static void a_header_beside_its_includer_hides_the_others(void **state)
 {
     (void)state;
@@ -295,6 +322,7 @@ static const struct CMUnitTest common[] = {
     header_test(a_header_that_a_macro_names_counts),
     header_test(nested_headers_in_memory_are_cached),
     header_test(a_header_that_pragma_once_passed_over_counts),
+    header_test(angle_brackets_do_not_look_beside_the_source),
 };
 
 static int run_common(void)
@@ -308,6 +336,7 @@ int main(void)
         header_test(a_header_beside_its_includer_hides_the_others),
         header_test(a_header_that_is_only_tested_for_counts),
         header_test(a_test_through_a_macro_counts_every_name),
+        header_test(blanks_do_not_hide_a_folder),
         header_test(headers_that_options_name_count),
         header_test(a_header_in_memory_goes_first_and_can_include_files),
         header_test(a_new_header_can_hide_one_of_the_toolkit),

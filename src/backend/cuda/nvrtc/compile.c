@@ -46,6 +46,13 @@ static void add_word(compilation *work, const char *flag, const char *value)
     ws_text_print(&work->words, "%s%s%c", flag, value, '\0');
 }
 
+/* NVRTC trims an option, and so would take "headers " for another folder. */
+static void add_folder(compilation *work, const char *folder)
+{
+    bool ends_in_blank = isspace((unsigned char)folder[strlen(folder) - 1]);
+    ws_text_print(&work->words, "--include-path=%s%s%c", folder, ends_in_blank ? "/" : "", '\0');
+}
+
 /* The 90 of "sm_90", "sm_90a" or "compute_90"; 0 for anything else. */
 static long architecture_of(const char *target)
 {
@@ -130,7 +137,7 @@ static ws_status write_options(compilation *work)
     for (size_t at = 0; at < source->define_count; at++)
         add_word(work, "--define-macro=", source->defines[at]);
     for (size_t at = 0; at < source->include_dir_count; at++)
-        add_word(work, "--include-path=", source->include_dirs[at]);
+        add_folder(work, source->include_dirs[at]);
     for (size_t at = 0; at < nvrtc->toolkit->include_dir_count; at++)
         add_word(work, "--include-path=", nvrtc->toolkit->include_dirs[at]);
     for (size_t at = 0; at < source->option_count; at++)
