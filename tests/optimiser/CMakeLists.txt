@@ -5,7 +5,8 @@ warmstart_test(optimiser INTERNAL main.c fixture.c ../conformance/suite.c
     passes.c
     property.c
     ptx.c
-    refit.c)
+    refit.c
+    sources.c)
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_optimiser PRIVATE -Wl,--wrap=${call})
 endforeach()

@@ -216,6 +216,18 @@ static void pass_arguments(const ws_fusion_layout *layout, const uint64_t *threa
     }
 }
 
+/* A range of no bytes serves only as an address, such as the end of another range. */
+static bool compares_addresses(const ws_fusion_layout *layout)
+{
+    for (size_t stage = 0; stage < layout->stage_count; stage++) {
+        const ws_launch_command *launch = &layout->stages[stage]->launch;
+        for (const ws_argument *at = launch->args; at < launch->args + launch->arg_count; at++)
+            if (at->span.address && !at->span.size)
+                return true;
+    }
+    return false;
+}
+
 ws_status ws_fusion_launch(const ws_fusion_layout *layout, ws_kernel *kernel, ws_command **stored)
 {
     const ws_command *first = layout->stages[0];
@@ -230,7 +242,7 @@ ws_status ws_fusion_launch(const ws_fusion_layout *layout, ws_kernel *kernel, ws
     if (!args)
         return WS_NO_MEMORY;
 
-    uint64_t threads = threads_in_line(&first->launch);
+    uint64_t threads = compares_addresses(layout) ? 0 : threads_in_line(&first->launch);
     ws_command command = {.kind = WS_COMMAND_LAUNCH,
                           .priority = first->priority,
                           .launch = {.kernel = &kernel->object,

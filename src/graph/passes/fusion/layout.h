@@ -1,6 +1,6 @@
 /* A chain of launches as one: what may be joined, and the arguments of the kernel that results.
  *
- * Its parameters are, in order: the number of threads, or 0 if the launch is not in one dimension;
+ * Its parameters are, in order: the number of threads, or 0 if the stages must meet in memory;
  * a zero; a set bit for each stage; the address and the size of each range; each count; and each
  * stage's own arguments. */
 #ifndef WS_GRAPH_PASSES_FUSION_LAYOUT_H

@@ -22,6 +22,14 @@ template <class T> struct element<const T *> {
     typedef T type;
 };
 
+/* Such elements may be given the address of another, which must then be the real one. */
+template <class T> struct is_pointer {
+    static constexpr bool value = false;
+};
+template <class T> struct is_pointer<T *> {
+    static constexpr bool value = true;
+};
+
 template <size alignment> struct word {
     typedef unsigned type;
 };
@@ -66,7 +74,7 @@ template <class T> struct cell {
     /* Whether this thread has an element, and no loop can stride over the grid to give it more. */
     static __device__ __forceinline__ bool suits(size bytes, size threads, unsigned index)
     {
-        return sizeof(T) <= most_bytes && bytes <= threads * sizeof(T) &&
+        return sizeof(T) <= most_bytes && !is_pointer<T>::value && bytes <= threads * sizeof(T) &&
                index < unsigned(bytes / sizeof(T));
     }
 

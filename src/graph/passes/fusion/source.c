@@ -46,10 +46,12 @@ static ws_status make_units(writer *self)
         while (unit < self->unit_count && !ws_unit_serves(&self->units[unit], recipe))
             unit++;
         self->unit_of[stage] = unit;
-        if (unit < self->unit_count)
-            continue;
 
-        ws_status status = ws_unit_create(recipe, unit, &self->units[self->unit_count++]);
+        ws_status status = unit < self->unit_count
+                               ? WS_OK
+                               : ws_unit_create(recipe, unit, &self->units[self->unit_count++]);
+        if (status == WS_OK)
+            status = ws_unit_check_entry(&self->units[unit], recipe->request.source.entry);
         if (status != WS_OK)
             return ws_fail(status, "%s: %s", recipe->request.source.entry, ws_last_error());
     }
@@ -71,11 +73,11 @@ static void open_unit(writer *self, const ws_unit *unit)
     ws_text *code = &self->code;
     if (follows_other_headers(self, unit))
         for (const char *macro = NULL; (macro = next_name(&unit->macros, macro));)
-            ws_text_print(
-                code,
-                "#if defined(%s) && !defined(__ws_built_in_%s)\n#error one defines the macro "
-                "%s, and so does a header of another\n#endif\n",
-                macro, macro, macro);
+            ws_text_print(code,
+                          "#if defined(%s) && !defined(__ws_built_in_%s)\n#error one defines or "
+                          "tests the macro "
+                          "%s, which a header of another defines\n#endif\n",
+                          macro, macro, macro);
 
     /* A function in the namespace would otherwise hide the built-in ones of its name. */
     ws_text_print(code, "namespace __ws_unit%zu {\n", unit->number);

@@ -16,11 +16,19 @@ typedef struct scan {
     ws_unit *unit;
     ws_unit_file *file;
     const char *copied; /* The text before this has been written or replaced. */
+    ws_name directive;  /* That of the line in hand; of no length if there is none. */
+    ws_name kernel;     /* The latest, and where its body ends. */
+    const char *kernel_end;
 } scan;
+
+static uint64_t key_in(const ws_unit *unit, const ws_text *list, ws_name word)
+{
+    return ws_hash(word.start, word.length) + (list == &unit->macros);
+}
 
 static ws_status list_once(ws_unit *unit, ws_text *list, ws_name word)
 {
-    uint64_t key = ws_hash(word.start, word.length) + (list == &unit->macros);
+    uint64_t key = key_in(unit, list, word);
     if (!word.length || ws_map_get(&unit->listed, key) != WS_MAP_ABSENT)
         return WS_OK;
 
@@ -176,8 +184,10 @@ static ws_status mark_macro(scan *state, const char *directive, ws_name macro)
 static ws_status read_directive(scan *state, const char **at)
 {
     const char *directive = *at;
-    ws_name name = ws_name_at(ws_skip_blanks(directive + 1));
+    ws_name name = state->directive = ws_name_at(ws_skip_blanks(directive + 1));
     *at = name.start + name.length;
+    if (ws_name_is(name, "pragma") && !ws_pragma_is_harmless(*at))
+        return ws_fail(WS_UNSUPPORTED, "it uses #pragma%.*s", (int)strcspn(*at, "(\r\n"), *at);
     if (ws_name_is(name, "include"))
         return rewrite_include(state, directive, at);
     if (ws_name_is(name, "include_next") || ws_name_is(name, "import"))
@@ -185,6 +195,28 @@ static ws_status read_directive(scan *state, const char **at)
     if (ws_name_is(name, "define") || ws_name_is(name, "undef"))
         return mark_macro(state, directive, ws_name_at(ws_skip_blanks(*at)));
     return WS_OK;
+}
+
+static bool is_tested_macro(const scan *state, ws_name word)
+{
+    static const char *const tests[] = {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"};
+    for (size_t index = 0; index < WS_COUNT_OF(tests); index++)
+        if (ws_name_is(state->directive, tests[index]))
+            return !ws_name_is(word, "defined");
+    return false;
+}
+
+/* What a kernel's body does concerns that kernel alone, and anything else may concern them all. */
+static ws_status note_loner(scan *state, const char *token)
+{
+    if (!state->directive.length && ws_name_is(ws_name_at(token), "__global__"))
+        state->kernel_end = ws_skip_kernel(ws_skip_token(token), &state->kernel);
+    if (!ws_token_needs_own_kernel(token))
+        return WS_OK;
+
+    bool is_in_kernel = !state->directive.length && token < state->kernel_end;
+    return ws_text_print(&state->unit->loners, "%.*s%c",
+                         is_in_kernel ? (int)state->kernel.length : 0, state->kernel.start, '\0');
 }
 
 static ws_status read_word(scan *state, ws_name word)
@@ -202,8 +234,11 @@ static ws_status read_word(scan *state, ws_name word)
         return ws_text_print(&state->file->text, "%s", ws_name_stand_in(word));
     }
     if (ws_name_is(word, "__has_include") || ws_name_is(word, "__COUNTER__") ||
-        ws_name_is(word, "__LINE__"))
+        ws_name_is(word, "__LINE__") ||
+        (ws_name_is(word, "_Pragma") && !ws_pragma_is_harmless(next + strspn(next, "( \""))))
         return ws_fail(WS_UNSUPPORTED, "it uses %.*s", (int)word.length, word.start);
+    if (is_tested_macro(state, word))
+        return list_once(state->unit, &state->unit->macros, word);
     state->unit->needs_real_addresses |= ws_name_needs_real_address(word);
     return ws_name_is_builtin(word) ? list_once(state->unit, &state->unit->builtins, word) : WS_OK;
 }
@@ -215,7 +250,7 @@ static ws_status rewrite_file(ws_unit *unit, ws_unit_file *file)
     const char *at = file->original.items ? file->original.items : "";
     if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
         at += strlen(byte_order_mark);
-    scan state = {unit, file, at};
+    scan state = {.unit = unit, .file = file, .copied = at, .kernel.start = at, .kernel_end = at};
     ws_text_print(&file->text, "/* %s */\n", file->name);
 
     for (bool starts_line = true; *(at = ws_skip_blanks(at));) {
@@ -227,6 +262,9 @@ static ws_status rewrite_file(ws_unit *unit, ws_unit_file *file)
             continue;
         }
 
+        if (starts_line)
+            state.directive.length = 0;
+        WS_TRY(note_loner(&state, at));
         if (word.length)
             WS_TRY(read_word(&state, word));
         at = ws_skip_token(at);
@@ -274,7 +312,22 @@ void ws_unit_free(ws_unit *unit)
     ws_array_free(&unit->files);
     ws_text_free(&unit->macros);
     ws_text_free(&unit->builtins);
+    ws_text_free(&unit->loners);
     ws_map_free(&unit->listed);
+}
+
+/* A name that a macro makes may be any. */
+ws_status ws_unit_check_entry(const ws_unit *unit, const char *entry)
+{
+    for (size_t at = 0; at < unit->loners.count; at += strlen(unit->loners.items + at) + 1) {
+        const char *name = unit->loners.items + at;
+        uint64_t macro = key_in(unit, &unit->macros, ws_name_at(name));
+        if (strstr(entry, name) || ws_map_get(&unit->listed, macro) != WS_MAP_ABSENT)
+            return ws_fail(WS_UNSUPPORTED,
+                           "it may use a barrier, a warp function, or assembly that ends a thread "
+                           "or reads through the read-only cache");
+    }
+    return WS_OK;
 }
 
 bool ws_unit_serves(const ws_unit *unit, const ws_recipe *recipe)

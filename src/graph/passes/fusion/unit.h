@@ -24,8 +24,9 @@ typedef struct ws_unit {
     const ws_recipe *recipe;
     size_t number;                  /* Its namespace is __ws_unit and then this. */
     WS_ARRAY(ws_unit_file *) files; /* The roots, and then the headers. */
-    ws_text macros;                 /* Each name is followed by a NUL, here and in the next. */
+    ws_text macros;                 /* Those that it sets or tests. A NUL follows each name. */
     ws_text builtins;               /* The built-in functions that it names, and so may overload. */
+    ws_text loners;                 /* Its kernels that cannot be stages; an empty name for all. */
     ws_map listed;
     ws_key system_headers; /* A digest of the compiler's headers that it includes; zero for none. */
     bool needs_real_addresses; /* It names what rules out the path in registers. */
@@ -34,6 +35,9 @@ typedef struct ws_unit {
 /* WS_UNSUPPORTED if that cannot be done. Free the unit after a failure too. */
 ws_status ws_unit_create(const ws_recipe *recipe, size_t number, ws_unit *unit);
 void ws_unit_free(ws_unit *unit);
+
+/* WS_UNSUPPORTED if this kernel of the unit may do what works only in a kernel of its own. */
+ws_status ws_unit_check_entry(const ws_unit *unit, const char *entry);
 
 /* Whether two recipes differ in no more than their entries. */
 bool ws_unit_serves(const ws_unit *unit, const ws_recipe *recipe);

@@ -17,6 +17,14 @@ static bool starts_with(ws_name word, const char *start)
     return word.length >= strlen(start) && memcmp(word.start, start, strlen(start)) == 0;
 }
 
+static bool starts_with_any(ws_name word, const char *const *starts, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        if (starts_with(word, starts[index]))
+            return true;
+    return false;
+}
+
 bool ws_name_is(ws_name word, const char *spelling)
 {
     return word.length == strlen(spelling) && starts_with(word, spelling);
@@ -82,6 +90,30 @@ const char *ws_skip_token(const char *text)
     return text + WS_MAX(word.length, 1);
 }
 
+static const char *skip_to_token(const char *text)
+{
+    while (*(text = ws_skip_blanks(text)) == '\n')
+        text++;
+    return text;
+}
+
+const char *ws_skip_kernel(const char *text, ws_name *name)
+{
+    size_t depth = 0;
+    *name = (ws_name){text, 0};
+    for (; *(text = skip_to_token(text)) && (depth || *text != ';'); text = ws_skip_token(text)) {
+        ws_name word = ws_name_at(text);
+        if (!depth && word.length && *skip_to_token(text + word.length) == '(')
+            *name = word;
+
+        if (*text == '(' || *text == '{')
+            depth++;
+        else if (depth && (*text == ')' || *text == '}') && --depth == 0 && *text == '}')
+            break;
+    }
+    return text;
+}
+
 static bool is_among(ws_name word, const char *list)
 {
     for (; *list; list += strcspn(list, " ") + 1)
@@ -123,12 +155,38 @@ bool ws_name_is_builtin(ws_name word)
 
 bool ws_name_needs_real_address(ws_name word)
 {
-    static const char *const starts[] = {
-        "atomic", "__nv_atomic", "__asm",      "__ldc",     "__ldlu",      "__stc",
-        "__stw",  "__cvta",      "__isGlobal", "__sync",    "__shfl",      "__ballot",
-        "__any_", "__all_",      "__match_",   "__reduce_", "__activemask"};
-    for (size_t index = 0; index < WS_COUNT_OF(starts); index++)
-        if (starts_with(word, starts[index]))
+    static const char *const starts[] = {"atomic", "__nv_atomic", "__asm",  "__ldc",     "__ldlu",
+                                         "__stc",  "__stw",       "__cvta", "__isGlobal"};
+    return starts_with_any(word, starts, WS_COUNT_OF(starts)) ||
+           is_among(word, "asm volatile uintptr_t intptr_t cub cuda thrust cooperative_groups ");
+}
+
+bool ws_token_needs_own_kernel(const char *text)
+{
+    static const char *const starts[] = {"__sync", "__shfl",   "__ballot",  "__any_",
+                                         "__all_", "__match_", "__reduce_", "__activemask"};
+    static const char *const instructions[] = {"exit;",  "bar.",   "barrier.",    "shfl.", "vote.",
+                                               "match.", "redux.", "activemask.", ".nc."};
+    if (*text != '"') {
+        ws_name word = ws_name_at(text);
+        return starts_with_any(word, starts, WS_COUNT_OF(starts)) ||
+               is_among(word, "sync tiled_partition coalesced_threads WarpReduce WarpScan ");
+    }
+
+    for (const char *end = skip_literal(text); text < end; text++)
+        if (starts_with_any((ws_name){text, (size_t)(end - text)}, instructions,
+                            WS_COUNT_OF(instructions)))
             return true;
-    return is_among(word, "asm volatile cub cuda thrust cooperative_groups ");
+    return false;
+}
+
+bool ws_pragma_is_harmless(const char *text)
+{
+    static const char *const starts[] = {"nv_diag", "diag_"};
+    ws_name word = ws_name_at(ws_skip_blanks(text));
+    if (is_among(word, "GCC clang "))
+        word = ws_name_at(ws_skip_blanks(word.start + word.length));
+    return starts_with_any(word, starts, WS_COUNT_OF(starts)) ||
+           is_among(word, "once unroll nounroll diagnostic message region endregion "
+                          "nv_exec_check_disable hd_warning_disable ");
 }

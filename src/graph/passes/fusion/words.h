@@ -20,14 +20,25 @@ const char *ws_skip_blanks(const char *text);
 /* Passes an identifier, a number, a literal or one character. */
 const char *ws_skip_token(const char *text);
 
+/* `text` is just past __global__. Gives the kernel's name, and the end of its body if it has one.
+ */
+const char *ws_skip_kernel(const char *text, ws_name *name);
+
 /* The macro of prelude.cuh that takes its place in a stage, or NULL. */
 const char *ws_name_stand_in(ws_name word);
 
 /* Whether it is a function that every kernel has without a header, and that programs overload. */
 bool ws_name_is_builtin(ws_name word);
 
-/* Whether it stands for something that may not work on the address of a local variable, or
- * when the threads of a block take different paths. */
+/* Whether it stands for something that may not work on the address of a local variable. */
 bool ws_name_needs_real_address(ws_name word);
+
+/* Whether the token here, a name or assembly text, works only in a kernel of its own: it meets
+ * other threads, which must really have ended if they returned, ends the thread, or may read stale
+ * data. */
+bool ws_token_needs_own_kernel(const char *text);
+
+/* Whether the pragma whose words start here leaves the meaning of later code alone. */
+bool ws_pragma_is_harmless(const char *text);
 
 #endif

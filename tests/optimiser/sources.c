@@ -1,0 +1,119 @@
+/* Sources that keep the element-wise promise, and yet could mean something else once fused. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "optimiser/fixture.h"
+
+#define INDEX "int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+#define APPLY(statements)                                                                          \
+    "extern \"C\" __global__ void apply(float *x, float a, int n) {\n" INDEX statements "\n}\n"
+
+static void check_apart(const char *first, const char *second, const char *reason)
+{
+    ws_buffer *x = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, new_kernel_of(first, "apply"), x, 1.1f);
+    then_apply(graph, new_kernel_of(second, "apply"), x, -1.3f);
+    ws_graph *optimised = new_checked(graph, NULL, BUFFERS(x));
+    check_nodes(optimised, 2);
+    check_note(optimised, WS_PASS_FUSE, false, reason);
+}
+
+TEST(a_pragma_does_not_reach_the_next_kernel)
+{
+    static const char sized[] =
+        "struct pair { char c; float f; };\n" APPLY("if (i < n) x[i] += sizeof(pair);");
+    check_apart("#pragma pack(1)\n" APPLY("if (i < n) x[i] *= a;"), sized, "#pragma pack");
+    check_apart("_Pragma(\"pack(1)\")\n" APPLY("if (i < n) x[i] *= a;"), sized, "_Pragma");
+}
+
+TEST(a_kernel_does_not_find_the_macros_of_another_kernels_header)
+{
+    check_apart("#include <float.h>\n" APPLY("if (i < n) x[i] *= a + FLT_EPSILON;"),
+                APPLY("#if defined(FLT_MAX)\nif (i < n) x[i] = 0;\n#endif"), "FLT_MAX");
+}
+
+/* Alone, a thread that returns has left its warp. As a stage, it would go on to the next one. */
+TEST(threads_that_returned_do_not_meet_the_others_in_a_later_kernel)
+{
+    check_apart(APPLY("if (i >= n) return;\nx[i] += __popc(__ballot_sync(~0u, 1));"),
+                APPLY("int all = __popc(__ballot_sync(~0u, 1));\nif (i < n) x[i] *= all;"),
+                "a warp function");
+    check_apart("__device__ int present() { return __syncthreads_count(1); }\n" APPLY(
+                    "if (i >= n) return;\nx[i] += present();"),
+                APPLY("if (i < n) x[i] *= a;"), "a barrier");
+}
+
+TEST(another_kernels_barrier_and_a_pragma_to_unroll_are_no_obstacle)
+{
+    ws_kernel *kernel = new_kernel_of(
+        "__global__ void __launch_bounds__(64) total(int *x) { { } *x = __syncthreads_count(1); }\n"
+        "" APPLY("#pragma unroll\nfor (int k = 0; k < 2; k++) if (i < n) x[i] *= a;"),
+        "apply");
+    ws_buffer *x = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel, x, 1.1f);
+    then_apply(graph, kernel, x, -1.3f);
+    check_nodes(new_checked(graph, NULL, BUFFERS(x)), 1);
+}
+
+TEST(a_range_may_end_at_another_pointer)
+{
+    ws_kernel *until = new_kernel_of("extern \"C\" __global__ void apply(float *x, float *end) {\n"
+                                     "" INDEX "if (i < end - x) x[i] += end - x;\n}\n",
+                                     "apply");
+    ws_buffer *x = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel_named("scale"), x, 1.1f);
+    then_launch(graph, until, ELEMENTWISE(ws_arg_write(x), ws_arg_range(WS_ARG_READ, x, BYTES, 0)));
+    check_nodes(new_checked(graph, NULL, BUFFERS(x)), 1);
+}
+
+TEST(a_table_of_pointers_gets_the_real_addresses)
+{
+    ws_kernel *point =
+        new_kernel_of("extern \"C\" __global__ void apply(float **table, float *x, int n) {\n"
+                      "" INDEX "if (i < n) table[i] = x + i;\n}\n",
+                      "apply");
+    ws_buffer *x = new_data(), *table = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel_named("scale"), x, 1.1f);
+    then_launch(graph, point,
+                ELEMENTWISE(ws_arg_write(table), ws_arg_read(x), ws_arg_i32(ITEMS / 2)));
+    check_nodes(new_checked(graph, NULL, BUFFERS(x, table)), 1);
+}
+
+TEST(no_stage_reads_an_earlier_ones_result_through_the_read_only_cache)
+{
+    ws_kernel *twice = new_kernel_of("extern \"C\" __global__ void apply(float *__restrict__ y, "
+                                     "const float *__restrict__ x, int n) {\n"
+                                     "" INDEX "if (i < n) y[i] = 2 * x[i];\n}\n",
+                                     "apply");
+    ws_buffer *x = new_data(), *y = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel_named("scale"), x, 1.1f);
+    then_launch(graph, twice, ELEMENTWISE(ws_arg_overwrite(y), ws_arg_read(x), ws_arg_i32(ITEMS)));
+    ws_graph *optimised = new_checked(graph, NULL, BUFFERS(x, y));
+    check_nodes(optimised, 1);
+
+    char *ptx = create_ptx(node_info(optimised, 0).kernel);
+    if (!ptx)
+        test_skip("this needs NVRTC");
+    bool is_cached = strstr(ptx, "ld.global.nc") != NULL;
+    free(ptx);
+    assert_false(is_cached);
+}
+
+int run_source_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(a_pragma_does_not_reach_the_next_kernel),
+        CASE(a_kernel_does_not_find_the_macros_of_another_kernels_header),
+        CASE(a_range_may_end_at_another_pointer),
+        CASE(a_table_of_pointers_gets_the_real_addresses),
+        CASE(no_stage_reads_an_earlier_ones_result_through_the_read_only_cache),
+        CASE(threads_that_returned_do_not_meet_the_others_in_a_later_kernel),
+        CASE(another_kernels_barrier_and_a_pragma_to_unroll_are_no_obstacle),
+    };
+    return cmocka_run_group_tests_name("fused sources", tests, NULL, NULL);
+}
