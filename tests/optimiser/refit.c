@@ -117,6 +117,16 @@ TEST(an_update_names_a_moved_temporary_but_may_not_lengthen_its_life)
 
     check_accepted(both, 3, "blend", BLEND(x, temporaries[1]));
     check_refused(both, 3, "blend", BLEND(x, temporaries[0]), "it would use temporary 0");
+
+    ws_buffer *alias;
+    void *address = ws_buffer_native(temporaries[1]);
+    assert_ok(ws_buffer_wrap(suite.device, address, BYTES, NULL, &alias));
+    check_refused(both, 3, "blend", BLEND(x, alias), "another way into temporary 1");
+    check_refused(
+        both, 3, "blend",
+        ELEMENTWISE(ws_arg_write(x), ws_arg_pointer(address), ws_arg_u32(4), ws_arg_i32(ITEMS)),
+        "another way into temporary 1");
+    ws_buffer_release(alias);
 }
 
 static ws_graph *new_fills(ws_buffer *target, size_t offset, int second_value)

@@ -48,7 +48,12 @@ static ws_status move_temporaries(refitting *state, ws_dag *source)
                          ws_temporaries_check(temporaries, step, new_command(state, step))));
 
     WS_TRY(ws_temporaries_rebind(temporaries, source, &state->next->source));
-    return state->next->source == source ? WS_OK : make_steps(state, state->next->source);
+    if (state->next->source != source)
+        WS_TRY(make_steps(state, state->next->source));
+
+    uint32_t step = 0;
+    ws_status status = ws_temporaries_check_aliases(temporaries, state->next->steps.dag, &step);
+    return blame(state, step, status);
 }
 
 static bool touches_the_same(const ws_command *a, const ws_command *b)

@@ -28,7 +28,11 @@ static ws_status read_list(ws_device *device, const ws_optimiser_options *option
         if (ws_map_get(&temporaries->by_serial, buffer->serial) != WS_MAP_ABSENT)
             continue;
 
-        ws_temporary fresh = {.buffer = buffer, .number = number, .host = temporaries->list.count};
+        ws_temporary fresh = {.buffer = buffer,
+                              .number = number,
+                              .host = temporaries->list.count,
+                              .is_owned = buffer->owned,
+                              .memory = ws_host_span(buffer->allocation.address, buffer->size)};
         if (buffer->memory != WS_MEMORY_DEVICE)
             fresh.obstacle = "it is pinned host memory";
         else if ((uintptr_t)buffer->allocation.address % BUFFER_ALIGNMENT && !buffer->owned)
@@ -287,4 +291,88 @@ ws_status ws_temporaries_check(const ws_temporaries *temporaries, uint32_t step,
     for (size_t node = 0; child && node < child->nodes.count; node++)
         WS_TRY(check_ranges(temporaries, step, child->nodes.items[node].command));
     return check_ranges(temporaries, step, command);
+}
+
+/* The commands of a step are those at each index below the count. */
+static size_t command_count(const ws_dag *steps, size_t step)
+{
+    const ws_command *command = steps->nodes.items[step].command;
+    return command->kind == WS_COMMAND_CHILD ? command->graph.dag->nodes.count : 1;
+}
+
+static const ws_command *command_at(const ws_dag *steps, size_t step, size_t index)
+{
+    const ws_command *command = steps->nodes.items[step].command;
+    return command->kind == WS_COMMAND_CHILD ? command->graph.dag->nodes.items[index].command
+                                             : command;
+}
+
+static void mark_named(const ws_temporaries *temporaries, const ws_command *command, bool *named)
+{
+    for (size_t index = 0; index < ws_command_range_count(command); index++) {
+        const ws_temporary *temporary =
+            ws_temporaries_find(temporaries, ws_command_range(command, index, NULL));
+        if (temporary)
+            named[temporary->host] = true;
+    }
+}
+
+/* Two allocations of ours meet only if one has been freed. */
+static ws_status check_alias(const ws_temporaries *temporaries, const bool *named,
+                             const ws_span *span)
+{
+    bool is_owned = span->owner && ((const ws_buffer *)span->owner)->owned;
+    const ws_temporary *own = ws_temporaries_find(temporaries, span);
+    for (size_t index = 0; span->size && index < temporaries->list.count; index++) {
+        const ws_temporary *other = &temporaries->list.items[index];
+        if (other != own && other->is_shared && named[other->host] &&
+            !(is_owned && other->is_owned) && ws_spans_overlap(span, &other->memory))
+            return ws_fail(WS_UNSUPPORTED,
+                           "it would have another way into temporary %zu, which shares memory",
+                           other->number);
+    }
+    return WS_OK;
+}
+
+static ws_status check_aliases(const ws_temporaries *temporaries, const bool *named,
+                               const ws_command *command)
+{
+    for (size_t index = 0; index < ws_command_range_count(command); index++) {
+        ws_arg_kind kind;
+        WS_TRY(check_alias(temporaries, named, ws_command_range(command, index, &kind)));
+        if (kind != WS_ARG_POINTER && kind != WS_ARG_OPAQUE)
+            continue;
+
+        ws_span byte = {.size = 1};
+        const char *value = command->launch.values[index];
+        for (size_t at = 0; at + sizeof byte.address <= command->launch.args[index].size; at++) {
+            memcpy((void *)&byte.address, value + at, sizeof byte.address);
+            WS_TRY(check_alias(temporaries, named, &byte));
+        }
+    }
+    return WS_OK;
+}
+
+/* Where no step names a host any more, its sharing has ended. */
+ws_status ws_temporaries_check_aliases(const ws_temporaries *temporaries, const ws_dag *steps,
+                                       uint32_t *step)
+{
+    if (!temporaries->list.count)
+        return WS_OK;
+
+    bool *named = ws_allocate(temporaries->list.count, sizeof *named);
+    if (!named)
+        return WS_NO_MEMORY;
+    for (size_t node = 0; node < steps->nodes.count; node++)
+        for (size_t index = 0; index < command_count(steps, node); index++)
+            mark_named(temporaries, command_at(steps, node, index), named);
+
+    ws_status status = WS_OK;
+    for (uint32_t node = 0; status == WS_OK && node < steps->nodes.count; node++) {
+        *step = node;
+        for (size_t index = 0; status == WS_OK && index < command_count(steps, node); index++)
+            status = check_aliases(temporaries, named, command_at(steps, node, index));
+    }
+    ws_free(named);
+    return status;
 }

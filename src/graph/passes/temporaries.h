@@ -16,6 +16,8 @@ typedef struct ws_temporary {
     const char *obstacle; /* Why it must have its memory to itself, or NULL. */
     size_t host;          /* The temporary whose memory it uses; its own index if it stays. */
     bool is_shared;
+    bool is_owned; /* These two outlast `buffer`. */
+    ws_span memory;
 } ws_temporary;
 
 typedef struct ws_temporaries {
@@ -41,5 +43,10 @@ ws_status ws_temporaries_rebind(const ws_temporaries *temporaries, ws_dag *dag, 
 /* WS_UNSUPPORTED if the command would add the step to the users of one that shares memory. */
 ws_status ws_temporaries_check(const ws_temporaries *temporaries, uint32_t step,
                                const ws_command *command);
+
+/* WS_UNSUPPORTED, and the step, if steps that were rebound reach one that shares memory through
+ * another buffer or an unmarked pointer, neither of which moved with it. */
+ws_status ws_temporaries_check_aliases(const ws_temporaries *temporaries, const ws_dag *steps,
+                                       uint32_t *step);
 
 #endif
