@@ -19,6 +19,18 @@ static void check_apart(const char *first, const char *second, const char *reaso
     check_note(optimised, WS_PASS_FUSE, false, reason);
 }
 
+static void check_fused_with_itself(ws_kernel *kernel)
+{
+    ws_buffer *x = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel, x, 1.1f);
+    then_apply(graph, kernel, x, -1.3f);
+    ws_graph *optimised = new_checked(graph, NULL, BUFFERS(x));
+    check_nodes(optimised, 1);
+    if (suite.info.backend == WS_BACKEND_CPU)
+        free(create_ptx(node_info(optimised, 0).kernel));
+}
+
 TEST(a_pragma_does_not_reach_the_next_kernel)
 {
     static const char sized[] =
@@ -31,6 +43,16 @@ TEST(a_kernel_does_not_find_the_macros_of_another_kernels_header)
 {
     check_apart("#include <float.h>\n" APPLY("if (i < n) x[i] *= a + FLT_EPSILON;"),
                 APPLY("#if defined(FLT_MAX)\nif (i < n) x[i] = 0;\n#endif"), "FLT_MAX");
+}
+
+TEST(an_overload_does_not_hide_an_intrinsic_or_a_rare_function)
+{
+    ws_kernel *kernel =
+        new_kernel_of("__device__ double __fdividef(double x, double y) { return x / y + 1; }\n"
+                      "__device__ double llabs(double x) { return x; }\n"
+                      "" APPLY("if (i < n) x[i] = __fdividef(x[i], a) + llabs(-(long long)i);"),
+                      "apply");
+    check_fused_with_itself(kernel);
 }
 
 /* Alone, a thread that returns has left its warp. As a stage, it would go on to the next one. */
@@ -50,11 +72,7 @@ TEST(another_kernels_barrier_and_a_pragma_to_unroll_are_no_obstacle)
         "__global__ void __launch_bounds__(64) total(int *x) { { } *x = __syncthreads_count(1); }\n"
         "" APPLY("#pragma unroll\nfor (int k = 0; k < 2; k++) if (i < n) x[i] *= a;"),
         "apply");
-    ws_buffer *x = new_data();
-    ws_graph *graph = new_graph();
-    then_apply(graph, kernel, x, 1.1f);
-    then_apply(graph, kernel, x, -1.3f);
-    check_nodes(new_checked(graph, NULL, BUFFERS(x)), 1);
+    check_fused_with_itself(kernel);
 }
 
 TEST(a_range_may_end_at_another_pointer)
@@ -109,6 +127,7 @@ int run_source_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(a_pragma_does_not_reach_the_next_kernel),
         CASE(a_kernel_does_not_find_the_macros_of_another_kernels_header),
+        CASE(an_overload_does_not_hide_an_intrinsic_or_a_rare_function),
         CASE(a_range_may_end_at_another_pointer),
         CASE(a_table_of_pointers_gets_the_real_addresses),
         CASE(no_stage_reads_an_earlier_ones_result_through_the_read_only_cache),

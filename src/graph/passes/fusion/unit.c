@@ -239,6 +239,8 @@ static ws_status read_word(scan *state, ws_name word)
         return ws_fail(WS_UNSUPPORTED, "it uses %.*s", (int)word.length, word.start);
     if (is_tested_macro(state, word))
         return list_once(state->unit, &state->unit->macros, word);
+    if (!state->directive.length)
+        WS_TRY(list_once(state->unit, &state->unit->builtins, ws_name_overloaded_after(word)));
     state->unit->needs_real_addresses |= ws_name_needs_real_address(word);
     return ws_name_is_builtin(word) ? list_once(state->unit, &state->unit->builtins, word) : WS_OK;
 }

@@ -153,6 +153,23 @@ bool ws_name_is_builtin(ws_name word)
             is_among((ws_name){word.start, word.length - 1}, maths));
 }
 
+ws_name ws_name_overloaded_after(ws_name type)
+{
+    static const char rare[] =
+        "cyl_bessel_i0 cyl_bessel_i1 erfcinv erfcx erfinv fdivide ilogb j0 j1 jn labs llabs llmax "
+        "llmin llrint llround norm3d norm4d normcdfinv remquo rnorm3d rnorm4d scalbln sincospi "
+        "ullmax ullmin umax umin y0 y1 yn ";
+    ws_name name = ws_name_at(skip_to_token(type.start + type.length));
+    const char *end = name.start + name.length;
+    if (name.length < 2 || *skip_to_token(end) != '(' || is_among(type, "return else do "))
+        return (ws_name){name.start, 0};
+
+    bool is_intrinsic = starts_with(name, "__") && end[-1] != '_';
+    bool is_rare = is_among(name, rare) ||
+                   (end[-1] == 'f' && is_among((ws_name){name.start, name.length - 1}, rare));
+    return (ws_name){name.start, is_intrinsic || is_rare ? name.length : 0};
+}
+
 bool ws_name_needs_real_address(ws_name word)
 {
     static const char *const starts[] = {"atomic", "__nv_atomic", "__asm",  "__ldc",     "__ldlu",

@@ -30,6 +30,10 @@ const char *ws_name_stand_in(ws_name word);
 /* Whether it is a function that every kernel has without a header, and that programs overload. */
 bool ws_name_is_builtin(ws_name word);
 
+/* The intrinsic or rarer built-in function that is declared with `type` as its result, or a name of
+ * no length. A mere use of such a name may be a variable, or need a header that comes later. */
+ws_name ws_name_overloaded_after(ws_name type);
+
 /* Whether it stands for something that may not work on the address of a local variable. */
 bool ws_name_needs_real_address(ws_name word);
 
