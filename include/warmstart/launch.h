@@ -66,7 +66,8 @@ enum {
     /* The kernel does nothing but write its ranges, and thread i touches only element i of each
      * range, so the optimiser may fuse it. An element has the type that the parameter points to,
      * and i is blockIdx.x * blockDim.x + threadIdx.x. In a launch of more dimensions, a thread
-     * touches the same element in every such kernel of that shape. */
+     * touches the same element in every such kernel of that shape. It uses an address only to reach
+     * that element, and does not store it. */
     WS_LAUNCH_ELEMENTWISE = 1 << 2
 };
 

@@ -20,7 +20,7 @@ struct ws_executable_cache {
     size_t max_entries;
     ws_pressure_hook hook;
 
-    pthread_mutex_t lock; /* Guards the rest. Taken before an executable's. */
+    pthread_mutex_t lock; /* Guards the rest. No other lock is waited for under it. */
     ws_link entries;      /* The least recently used first. */
     ws_executable_cache_stats stats;
 };
@@ -121,7 +121,10 @@ static fit judge(ws_executable *executable, const ws_graph *graph)
     ws_node node;
     fit result = FIT_NONE;
 
-    pthread_mutex_lock(&executable->lock);
+    /* Its holder may be compiling, or relieving memory pressure, which takes the cache's lock. */
+    if (pthread_mutex_trylock(&executable->lock) != 0)
+        return FIT_NONE;
+
     const ws_compiled_graph *compiled = &executable->compiled;
     const ws_dag *dag = compiled->optimisation ? compiled->dag : compiled->source;
     if (!compiled->optimisation != !graph->optimisation)
