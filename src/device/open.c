@@ -52,13 +52,25 @@ static void after_fork(ws_fork_phase phase)
     pthread_mutex_unlock(&registry.lock);
 }
 
+static void init_hooks_lock(ws_device *device)
+{
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&device->hooks_lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+}
+
 static void in_parent(void)
 {
     after_fork(WS_FORK_PARENT);
 }
 
+/* The thread that was running hooks is gone. Hooks may block, so a fork does not wait for them. */
 static void in_child(void)
 {
+    for (ws_link *at = registry.devices.next; at != &registry.devices; at = at->next)
+        init_hooks_lock(device_at(at));
     after_fork(WS_FORK_CHILD);
 }
 
@@ -157,11 +169,7 @@ static ws_status add_device(const ws_backend_table *table, ws_backend_object ope
     device->info = *info;
     device->wrapped = wrapped;
 
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&device->hooks_lock, &recursive);
-    pthread_mutexattr_destroy(&recursive);
+    init_hooks_lock(device);
     pthread_mutex_init(&device->lock, NULL);
 
     ws_list_init(&device->hooks);
