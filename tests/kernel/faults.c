@@ -48,8 +48,8 @@ int __wrap_open(const char *path, int flags, ...)
 {
     va_list arguments;
     va_start(arguments, flags);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.*): it loses va_start in a file that two targets share.
-     */
+    /* The analyser loses va_start in a file that several targets share. */
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized) */
     mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
     return fails(path, flags & O_CREAT ? faults.create_error : 0) ? -1
