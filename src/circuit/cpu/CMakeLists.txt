@@ -2,8 +2,11 @@ target_sources(warmstart_objects PRIVATE vector.c)
 
 # tile.c is compiled once for each instruction set, and vector.c picks one at run time.
 function(add_tile_variant name)
-    set(source ${CMAKE_CURRENT_BINARY_DIR}/tile_${name}.c)
-    file(CONFIGURE OUTPUT ${source} CONTENT "#include \"circuit/cpu/tile.c\"\n")
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/tile.c)
+    if(ARGN)
+        set(source ${CMAKE_CURRENT_BINARY_DIR}/tile_${name}.c)
+        file(CONFIGURE OUTPUT ${source} CONTENT "#include \"circuit/cpu/tile.c\"\n")
+    endif()
     target_sources(warmstart_objects PRIVATE ${source})
 
     # Full debug information would triple the time to compile so much inlined code. Sanitizers keep
