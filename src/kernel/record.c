@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "store/store.h"
 
 enum { VERSION = 1, HEAD_BYTES = 176 };
 
@@ -31,15 +32,13 @@ static bool parse(ws_record *record)
 ws_status ws_record_create(ws_record *record, const ws_request *request,
                            const ws_record_contents *contents)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     ws_record_head head = {
         .version = VERSION,
         .symbol_size = (uint32_t)strlen(contents->symbol),
         .image_size = contents->image_size,
         .dependencies_size = contents->dependencies->count,
         .compile_nanoseconds = contents->compile_nanoseconds,
-        .created = (uint64_t)now.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec,
+        .created = ws_store_now(),
         .compiler = contents->compiler,
     };
     memcpy(head.magic, magic, sizeof magic);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/cuda_c/cuda_c.h"
 #include "base/log.h"
 
 enum { LINE_BYTES = 1024, MAX_PROCESSORS = 8192 };
@@ -105,17 +106,6 @@ static uint64_t last_cache_bytes(void)
 #endif
 }
 
-/* Kernels are compiled for these extensions where they exist, so the target must tell. */
-static const char *target_suffix(void)
-{
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return "-avx2";
-#endif
-    return "";
-}
-
 void ws_cpu_describe_machine(ws_device_info *info)
 {
     struct utsname system = {0};
@@ -124,7 +114,8 @@ void ws_cpu_describe_machine(ws_device_info *info)
     read_field("/proc/cpuinfo", "model name", model);
 
     snprintf(info->model, sizeof info->model, "%.127s", *model ? model : system.machine);
-    snprintf(info->target, sizeof info->target, "%.24s%s", system.machine, target_suffix());
+    snprintf(info->target, sizeof info->target, "%.24s%s", system.machine,
+             ws_cuda_c_uses_avx2() ? "-avx2" : "");
     info->cache_bytes = last_cache_bytes();
     info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }

@@ -54,14 +54,19 @@ typedef struct job {
     ws_text scratch;
 } job;
 
-static const char *processor_flags(void)
+bool ws_cuda_c_uses_avx2(void)
 {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return "-mavx2 -mfma -mbmi -mbmi2 ";
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return false;
 #endif
-    return "";
+}
+
+static const char *processor_flags(void)
+{
+    return ws_cuda_c_uses_avx2() ? "-mavx2 -mfma -mbmi -mbmi2 " : "";
 }
 
 static void add_string(ws_key *key, const char *text)

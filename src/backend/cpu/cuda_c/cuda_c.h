@@ -16,6 +16,9 @@ typedef struct ws_cuda_c_function ws_cuda_c_function;
 
 extern const ws_compiler ws_cuda_c_compiler;
 
+/* Whether kernels are compiled for AVX2, FMA and BMI2 here, which the target's name must tell. */
+bool ws_cuda_c_uses_avx2(void);
+
 ws_status ws_cuda_c_load(const void *image, size_t size, ws_cuda_c_module **module);
 void ws_cuda_c_unload(ws_cuda_c_module *module);
 
