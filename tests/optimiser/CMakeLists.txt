@@ -6,7 +6,8 @@ warmstart_test(optimiser INTERNAL main.c fixture.c ../conformance/suite.c
     property.c
     ptx.c
     refit.c
-    sources.c)
+    sources.c
+    ../support/allocations.c)
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_optimiser PRIVATE -Wl,--wrap=${call})
 endforeach()

@@ -1,43 +1,12 @@
 /* Fails each of this thread's allocations in turn. The linker sends the library's calls here. */
-#include <errno.h>
-
 #include "optimiser/fixture.h"
-
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *memory, size_t size);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
-
-/* The allocation that brings this to zero fails. */
-static _Thread_local size_t countdown;
-
-static bool fails(void)
-{
-    return countdown && --countdown == 0;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return fails() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return fails() ? NULL : __real_realloc(memory, size);
-}
-
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
-{
-    return fails() ? ENOMEM : __real_posix_memalign(memory, alignment, size);
-}
+#include "support/allocations.h"
 
 /* Gives whether an allocation failed. */
 static bool stop_counting(ws_status status)
 {
-    bool has_failed = countdown == 0;
-    countdown = 0;
+    bool has_failed = allocation_countdown == 0;
+    allocation_countdown = 0;
     assert_that(status == WS_OK || (has_failed && status == WS_NO_MEMORY), "%s", ws_last_error());
     return has_failed;
 }
@@ -72,7 +41,7 @@ TEST(a_failed_allocation_anywhere_is_reported_and_spoils_nothing)
     size_t failures = 0;
     for (bool has_failed = true; has_failed; failures++) {
         ws_graph *optimised;
-        countdown = failures + 1;
+        allocation_countdown = failures + 1;
         ws_status status = ws_graph_optimise(graph, options, &optimised);
         has_failed = stop_counting(status);
         assert_true((status == WS_OK) == (optimised != NULL));
@@ -83,7 +52,7 @@ TEST(a_failed_allocation_anywhere_is_reported_and_spoils_nothing)
     ws_status status = WS_NO_MEMORY;
     for (failures = 0; status != WS_OK; failures++) {
         check_same_bytes(plain, fast, BUFFERS(x, y, z));
-        countdown = failures + 1;
+        allocation_countdown = failures + 1;
         status = ws_executable_update(fast, moved, NULL);
         stop_counting(status);
     }

@@ -8,7 +8,8 @@ warmstart_test(streams main.c streams.c ../conformance/suite.c
     waits.c)
 warmstart_test(stream_faults faults.c streams.c ../conformance/suite.c)
 
-warmstart_test(stream_memory INTERNAL memory.c streams.c ../conformance/suite.c)
+warmstart_test(stream_memory INTERNAL memory.c streams.c ../conformance/suite.c
+               ../support/allocations.c)
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_stream_memory PRIVATE -Wl,--wrap=${call})
 endforeach()

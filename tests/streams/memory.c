@@ -2,44 +2,16 @@
 #include <stdlib.h>
 
 #include "streams/streams.h"
-
-static _Thread_local int countdown;
-
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *memory, size_t size);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
-
-static bool is_refused(void)
-{
-    return countdown > 0 && --countdown == 0;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return is_refused() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return is_refused() ? NULL : __real_realloc(memory, size);
-}
-
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
-{
-    return is_refused() ? 1 : __real_posix_memalign(memory, alignment, size);
-}
+#include "support/allocations.h"
 
 static void survive_every_failure(ws_status (*attempt)(void))
 {
     bool reached = true;
     for (int failing = 1; reached; failing++) {
-        countdown = failing;
+        allocation_countdown = (size_t)failing;
         ws_status status = attempt();
-        reached = countdown == 0;
-        countdown = 0;
+        reached = allocation_countdown == 0;
+        allocation_countdown = 0;
         assert_that(status == WS_OK || (reached && status == WS_NO_MEMORY),
                     "with allocation %d failing, %s: %s", failing, ws_status_name(status),
                     ws_last_error());
