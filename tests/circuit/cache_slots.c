@@ -1,6 +1,9 @@
 /* The circuit cache's keys and slots, its tables, and its store. Weights are all 1 unless set, so Z
  * is a count of models: at most one of n variables has n + 1. */
+#include <spawn.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "caches.h"
 
@@ -388,6 +391,43 @@ static void a_second_cache_starts_warm_from_the_store(void **state)
     ws_store_release(options.store);
 }
 
+/* What this program does when it is given a device and a store's folder. */
+static int store_for_parent(const char *device, const char *folder)
+{
+    ws_store_options where = {.struct_size = sizeof where, .path = folder};
+    ws_circuit_cache_options options = {.name = "shared"};
+    assert_ok(ws_device_open(device, &test_device));
+    assert_ok(ws_store_open(&where, &options.store));
+    assert_int_equal(open_stream(NULL), 0);
+    open_cache(options);
+    put(1, at_most(1, 6, 0));
+
+    int failed = close_cache(NULL);
+    ws_store_release(options.store);
+    ws_device_release(test_device);
+    return failed;
+}
+
+static void a_process_starts_warm_from_what_another_stored(void **state)
+{
+    (void)state;
+    ws_circuit_cache_options options = {.store = open_store("processes"), .name = "shared"};
+    open_cache(options);
+
+    pid_t child;
+    int status;
+    char *words[] = {"/proc/self/exe", cache->device_info.name,
+                     (char *)ws_store_path(options.store), NULL};
+    assert_int_equal(posix_spawn(&child, words[0], NULL, NULL, words, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+
+    ws_cached handle;
+    assert_int_equal(claim(1, &handle), WS_CLAIM_RESTORED);
+    assert_near(z_of(handle), 7);
+    ws_store_release(options.store);
+}
+
 static void plans_that_share_a_store_lower_once(void **state)
 {
     (void)state;
@@ -413,8 +453,10 @@ static void plans_that_share_a_store_lower_once(void **state)
     ws_store_release(store);
 }
 
-int main(void)
+int main(int count, char **words)
 {
+    if (count == 3)
+        return store_for_parent(words[1], words[2]);
     const struct CMUnitTest tests[] = {
         with_stream(each_key_evaluates_its_own_circuit_through_evictions),
         with_stream(a_stale_handle_is_refused_by_every_call),
@@ -426,6 +468,7 @@ int main(void)
         with_stream(the_callers_kernels_share_the_tables),
         with_stream(xgcf_is_evaluated_as_written_with_named_nodes_and_a_mask),
         with_stream(a_second_cache_starts_warm_from_the_store),
+        with_stream(a_process_starts_warm_from_what_another_stored),
         with_stream(plans_that_share_a_store_lower_once),
     };
     return run_on_each_device(tests);
