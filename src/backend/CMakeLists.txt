@@ -1,5 +1,8 @@
 target_sources(warmstart_objects PRIVATE
     backends.c)
 
-add_subdirectory(cpu)
-add_subdirectory(cuda)
+foreach(backend cpu cuda vulkan webgpu metal)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${backend}/CMakeLists.txt)
+        add_subdirectory(${backend})
+    endif()
+endforeach()

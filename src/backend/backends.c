@@ -3,11 +3,32 @@
 
 extern const ws_backend_table ws_cpu_backend;
 extern const ws_backend_table ws_cuda_backend;
+extern const ws_backend_table ws_vulkan_backend;
+extern const ws_backend_table ws_webgpu_backend;
+extern const ws_backend_table ws_metal_backend;
 
 #ifdef WS_HAVE_CUDA
 #define CUDA_TABLE (&ws_cuda_backend)
 #else
 #define CUDA_TABLE NULL
+#endif
+
+#ifdef WS_HAVE_VULKAN
+#define VULKAN_TABLE (&ws_vulkan_backend)
+#else
+#define VULKAN_TABLE NULL
+#endif
+
+#ifdef WS_HAVE_WEBGPU
+#define WEBGPU_TABLE (&ws_webgpu_backend)
+#else
+#define WEBGPU_TABLE NULL
+#endif
+
+#ifdef WS_HAVE_METAL
+#define METAL_TABLE (&ws_metal_backend)
+#else
+#define METAL_TABLE NULL
 #endif
 
 static const struct {
@@ -17,9 +38,11 @@ static const struct {
 } backends[] = {
     [WS_BACKEND_CPU] = {"cpu", &ws_cpu_backend, NULL},
     [WS_BACKEND_CUDA] = {"cuda", CUDA_TABLE, "the CUDA headers were missing when it was built"},
-    [WS_BACKEND_VULKAN] = {"vulkan", NULL, NULL},
-    [WS_BACKEND_WEBGPU] = {"webgpu", NULL, NULL},
-    [WS_BACKEND_METAL] = {"metal", NULL, NULL},
+    [WS_BACKEND_VULKAN] = {"vulkan", VULKAN_TABLE,
+                           "the Vulkan or SPIR-V headers were missing when it was built"},
+    [WS_BACKEND_WEBGPU] = {"webgpu", WEBGPU_TABLE,
+                           "wgpu-native's headers were missing when it was built"},
+    [WS_BACKEND_METAL] = {"metal", METAL_TABLE, "Metal is only on Apple's systems"},
 };
 
 const ws_backend ws_backends_by_speed[] = {WS_BACKEND_CUDA,   WS_BACKEND_METAL, WS_BACKEND_VULKAN,
