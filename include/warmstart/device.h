@@ -22,6 +22,20 @@ typedef enum ws_backend {
     WS_BACKEND_METAL = 5
 } ws_backend;
 
+typedef enum ws_language {
+    /* From the ending of `path` or `name`, or else from how the code starts, or else CUDA C. */
+    WS_LANGUAGE_AUTO = 0,
+    WS_LANGUAGE_CUDA = 1,
+    WS_LANGUAGE_PTX = 2,
+    WS_LANGUAGE_CUBIN = 3, /* A cubin or a fatbin. */
+    WS_LANGUAGE_SPIRV = 4,
+    WS_LANGUAGE_WGSL = 5,
+    WS_LANGUAGE_METAL = 6,
+    WS_LANGUAGE_METALLIB = 7
+} ws_language;
+
+#define WS_LANGUAGE_BIT(language) (1U << (language))
+
 /* Bits of ws_device_info.features. */
 enum {
     WS_FEATURE_F64 = 1 << 0,
@@ -29,7 +43,14 @@ enum {
     WS_FEATURE_COOPERATIVE = 1 << 2,
     WS_FEATURE_OVERLAP = 1 << 3,     /* WS_LAUNCH_OVERLAP has an effect. */
     WS_FEATURE_HOST_MEMORY = 1 << 4, /* Every buffer's address is a host pointer. */
-    WS_FEATURE_C_FUNCTIONS = 1 << 5  /* ws_kernel_from_function works. */
+    WS_FEATURE_C_FUNCTIONS = 1 << 5, /* ws_kernel_from_function works. */
+    WS_FEATURE_I64 = 1 << 6,
+    WS_FEATURE_F16 = 1 << 7,
+    /* Kernels get buffers as bindings and not as addresses; see launch.h. */
+    WS_FEATURE_BINDINGS = 1 << 8,
+    WS_FEATURE_PINNED_ARGS = 1 << 9,     /* Kernels can use pinned buffers. Copies always can. */
+    WS_FEATURE_DYNAMIC_SHARED = 1 << 10, /* A launch may have `shared_bytes`. */
+    WS_FEATURE_SOFTWARE = 1 << 11 /* A GPU's interface, which the host's processor emulates. */
 };
 
 typedef struct ws_device_info {
@@ -49,6 +70,13 @@ typedef struct ws_device_info {
     uint64_t max_shared_bytes; /* Per block, static and dynamic together. */
     uint64_t cache_bytes;      /* The last-level cache. */
     uint64_t memory_bytes;
+    uint32_t languages; /* WS_LANGUAGE_BIT of each that it runs. */
+
+    /* Limits of a launch with WS_FEATURE_BINDINGS, and otherwise 0. */
+    uint32_t max_bindings;
+    uint32_t max_scalar_bytes;
+    uint32_t binding_alignment; /* Of a range's offset. It divides 256. */
+    uint64_t max_binding_bytes; /* Of one range. */
 } ws_device_info;
 
 /* The back end's name in a device name, or NULL if `backend` is not one. Back ends are numbered
@@ -68,6 +96,18 @@ WS_API ws_status ws_backend_device_info(ws_backend backend, uint32_t index, ws_d
  * A CUDA device uses the primary context, so it shares memory with the CUDA runtime and PyTorch.
  * Every call leaves the calling thread's current context as it found it. */
 WS_API ws_status ws_device_open(const char *name, ws_device **device);
+
+/* What a job needs of a device. */
+typedef struct ws_device_needs {
+    size_t struct_size;
+    uint32_t languages; /* WS_LANGUAGE_BIT of each that would do; 0 for any. */
+    uint32_t features;  /* All of these WS_FEATURE_ bits. */
+} ws_device_needs;
+
+/* Like ws_device_open without a name, among the devices that meet the needs. It loads no driver of
+ * a back end that runs none of the languages. $WARMSTART_DEVICE is opened whatever the needs are.
+ */
+WS_API ws_status ws_device_open_for(const ws_device_needs *needs, ws_device **device);
 
 /* Uses a context of the caller's (CUDA: a CUcontext), which must outlive all that is made from it.
  */

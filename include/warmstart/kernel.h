@@ -10,18 +10,6 @@ extern "C" {
 
 typedef struct ws_kernel ws_kernel;
 
-typedef enum ws_language {
-    /* From the ending of `path` or `name`, or else from how the code starts, or else CUDA C. */
-    WS_LANGUAGE_AUTO = 0,
-    WS_LANGUAGE_CUDA = 1,
-    WS_LANGUAGE_PTX = 2,
-    WS_LANGUAGE_CUBIN = 3, /* A cubin or a fatbin. */
-    WS_LANGUAGE_SPIRV = 4,
-    WS_LANGUAGE_WGSL = 5,
-    WS_LANGUAGE_METAL = 6,
-    WS_LANGUAGE_METALLIB = 7
-} ws_language;
-
 /* The language that a file's ending stands for, or WS_LANGUAGE_AUTO. */
 WS_API ws_language ws_language_of_path(const char *path);
 
@@ -38,12 +26,14 @@ typedef struct ws_header {
 typedef struct ws_kernel_source {
     size_t struct_size;
     ws_language language;
-    const void *code;           /* Source text or a binary. */
-    size_t code_size;           /* 0 for text that ends in NUL. */
-    const char *path;           /* Its #include "x.h" looks beside it first. */
-    const char *name;           /* What the compiler's messages call `code`. */
-    const char *entry;          /* The function's name as C++ spells it, such as "scale<float>". */
-    const char *const *defines; /* Each "NAME" or "NAME=VALUE". */
+    const void *code;  /* Source text or a binary. */
+    size_t code_size;  /* 0 for text that ends in NUL. */
+    const char *path;  /* Its #include "x.h" looks beside it first. */
+    const char *name;  /* What the compiler's messages call `code`. */
+    const char *entry; /* The function's name as C++ spells it, such as "scale<float>". */
+    /* Each "NAME" or "NAME=VALUE": a macro, a specialisation constant (SPIR-V), an override (WGSL)
+     * or a function constant (Metal). A constant's NAME may be its number. */
+    const char *const *defines;
     size_t define_count;
     const char *const *include_dirs; /* The CUDA toolkit's own are found without this. */
     size_t include_dir_count;
@@ -133,7 +123,10 @@ typedef struct ws_kernel_info {
     size_t code_bytes;
     size_t static_shared_bytes;
     uint32_t max_block_threads;
-    uint32_t registers; /* Per thread; 0 where that has no meaning. */
+    uint32_t registers;     /* Per thread; 0 where that has no meaning. */
+    ws_dim3 block;          /* The size that its code fixes, or all zero. */
+    uint32_t binding_count; /* With WS_FEATURE_BINDINGS, the buffers that it takes... */
+    size_t scalar_bytes;    /* ...and the size of its packed scalars. */
 } ws_kernel_info;
 
 WS_API ws_status ws_kernel_get_info(const ws_kernel *kernel, ws_kernel_info *info);

@@ -6,6 +6,11 @@
  *
  * The number of arguments and their sizes are checked against the kernel. Marks on buffers are a
  * promise by the caller, on which the library may reorder work.
+ *
+ * On a device with WS_FEATURE_BINDINGS, the n-th buffer range is binding n of set or group 0. The
+ * other arguments are packed in order into one block: the push constants (Vulkan), a uniform at the
+ * next binding (WebGPU) or the next buffer index (Metal). Each is aligned to the largest power of
+ * two that divides its size, up to 16. Pointers and NULL or empty ranges cannot be passed there.
  */
 #ifndef WARMSTART_LAUNCH_H
 #define WARMSTART_LAUNCH_H
@@ -74,7 +79,7 @@ enum {
 typedef struct ws_launch {
     size_t struct_size;
     ws_dim3 grid;    /* In blocks. */
-    ws_dim3 block;   /* In threads. */
+    ws_dim3 block;   /* In threads. All zero for the size that a shader fixes; no other is valid. */
     ws_dim3 cluster; /* In blocks; all zero for none. */
     uint32_t flags;
     size_t shared_bytes; /* Dynamic shared memory, up to the device's limit with no opt-in. */

@@ -1,5 +1,6 @@
 target_sources(warmstart_objects PRIVATE
-    backends.c)
+    backends.c
+    bindings.c)
 
 foreach(backend cpu cuda vulkan webgpu metal)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${backend}/CMakeLists.txt)

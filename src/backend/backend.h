@@ -30,10 +30,13 @@ typedef struct ws_backend_stream {
 } ws_backend_stream;
 
 typedef struct ws_allocation {
-    void *handle; /* What a back end that binds buffers needs; free for others to use. */
-    /* What kernels see. A back end without addresses makes up ranges that do not overlap. */
+    /* What a back end that binds buffers needs; free for others to use. The former leaves it NULL
+     * for pinned memory that its kernels cannot use. */
+    void *handle;
+    /* What kernels see. A back end without addresses takes `host`, or ws_make_up_address. */
     char *address;
-    char *host; /* NULL if the host cannot address it. */
+    char *host;   /* NULL if the host cannot address it. */
+    void *native; /* The vendor's buffer, if the back end binds buffers. */
 } ws_allocation;
 
 typedef enum ws_fork_phase { WS_FORK_BEFORE, WS_FORK_PARENT, WS_FORK_CHILD } ws_fork_phase;
@@ -41,7 +44,7 @@ typedef enum ws_fork_phase { WS_FORK_BEFORE, WS_FORK_PARENT, WS_FORK_CHILD } ws_
 typedef struct ws_device_table {
     /* WS_UNAVAILABLE, with what is missing, if there is none. Precedes every other call. */
     ws_status (*count)(uint32_t *count);
-    /* Fills all but `struct_size`, `backend`, `index` and `name`. */
+    /* Fills all but `struct_size`, `backend`, `index`, `name` and `languages`. */
     ws_status (*describe)(uint32_t index, ws_device_info *info);
     ws_status (*open)(uint32_t index, ws_backend_object *device);
     /* Optional: unsupported. */
@@ -63,6 +66,9 @@ typedef struct ws_memory_table {
     /* `size` is not 0. */
     ws_status (*allocate)(void *device, ws_memory memory, size_t size, ws_allocation *allocation);
     void (*free)(void *device, const ws_allocation *allocation);
+    /* Optional, for a back end that binds buffers: unsupported. `free` is called on the result. Two
+     * that wrap one native buffer at the same time have the same `address`. */
+    ws_status (*wrap)(void *device, void *native, size_t size, ws_allocation *allocation);
     /* Optional, as a pair: `allocate` and `free`. Either free takes what either allocate gave, if
      * that is device memory. */
     ws_status (*allocate_in_order)(void *device, void *stream, size_t size,
@@ -74,6 +80,7 @@ typedef struct ws_memory_table {
 
 typedef struct ws_stream_table {
     ws_status (*create)(void *device, const ws_stream_options *options, ws_backend_stream *stream);
+    /* Optional: NULL is the default stream, and any other handle is unsupported. */
     ws_status (*wrap)(void *device, void *native, ws_backend_stream *stream);
     /* Does not wait, and queued work still runs. */
     void (*destroy)(void *device, void *stream);
@@ -135,8 +142,9 @@ typedef struct ws_capture_table {
 
 typedef struct ws_backend_table {
     ws_backend id;
-    const ws_compiler *compiler;
-    size_t max_argument_bytes; /* Of one launch. */
+    uint32_t languages;          /* WS_LANGUAGE_BIT of each that it runs. */
+    const ws_compiler *compiler; /* NULL if it has `modules.build_pipeline`. */
+    size_t max_argument_bytes;   /* Of one launch. Not used if it binds buffers. */
     ws_device_table devices;
     ws_memory_table memory;
     ws_module_table modules;

@@ -5,6 +5,9 @@
 
 #include <warmstart/kernel.h>
 
+#include "backend/bindings.h"
+#include "base/text.h"
+
 typedef struct ws_function_facts {
     size_t arg_count;        /* Or WS_ARGS_UNKNOWN. */
     const size_t *arg_sizes; /* Owned by the function. */
@@ -13,9 +16,38 @@ typedef struct ws_function_facts {
     uint32_t registers;
     void *native;
     bool is_self_contained; /* Known to reach no variable of a module. */
+    /* Owned by the function. Set by a back end that binds buffers, with WS_ARGS_UNKNOWN above. */
+    const ws_layout *layout;
 } ws_function_facts;
 
+/* One build by a device's driver. The caller frees each text, after a failure too. */
+typedef struct ws_pipeline_build {
+    /* As in ws_compile_request, and in one of the back end's languages. */
+    const ws_kernel_source *source;
+    /* The `to_save` of an earlier build of the same source under the same identity, or NULL. */
+    const void *saved;
+    size_t saved_size;
+
+    bool used_saved; /* The driver took `saved`. If it does not, build without it. */
+    ws_text
+        to_save; /* For the disk store. Empty if `used_saved`, or if there is nothing to keep. */
+    ws_text log; /* Warnings. */
+} ws_pipeline_build;
+
+/* A back end has either `build_pipeline`, or a compiler and the four functions that use modules. */
 typedef struct ws_module_table {
+    /* Makes a function straight from source, with its `defines` set. WS_BAD_INPUT for a damaged
+     * binary, WS_COMPILE_ERROR with the log for text, WS_NOT_FOUND if there is no such entry. */
+    ws_status (*build_pipeline)(void *device, ws_pipeline_build *build, void **function);
+
+    /* Optional: nothing is saved. A digest that changes whenever saved pipelines stop being valid.
+     */
+    void (*identify_driver)(void *device, ws_key *identity);
+
+    /* Optional. Follows the core's checks against the layout, for rules of the back end's own, such
+     * as which buffers may alias. */
+    ws_status (*check_launch)(void *device, const ws_launch_command *launch);
+
     /* The image is not needed afterwards. */
     ws_status (*load_module)(void *device, const void *image, size_t size, void **module);
 
@@ -31,6 +63,7 @@ typedef struct ws_module_table {
     ws_status (*make_function)(void *device, const ws_function_source *source, void **function);
 
     void (*describe_function)(const void *function, ws_function_facts *facts);
+    /* Optional: unsupported. */
     ws_status (*resident_blocks)(void *device, const void *function, uint32_t block_threads,
                                  size_t shared_bytes, uint32_t *blocks);
     void (*destroy_function)(void *device, void *function);

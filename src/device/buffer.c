@@ -126,7 +126,7 @@ ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
         return WS_NO_MEMORY;
 
     bool on_host = device->info.features & WS_FEATURE_HOST_MEMORY;
-    made->allocation = (ws_allocation){address, address, on_host ? address : NULL};
+    made->allocation = (ws_allocation){address, address, on_host ? address : NULL, NULL};
     made->on_release = chosen.on_release;
     made->context = chosen.context;
     *buffer = made;

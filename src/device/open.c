@@ -107,6 +107,7 @@ static ws_status describe(ws_backend backend, uint32_t index, const ws_backend_t
 
     *info = (ws_device_info){.struct_size = sizeof *info, .backend = backend, .index = index};
     snprintf(info->name, sizeof info->name, "%s:%u", ws_backend_name(backend), index);
+    info->languages = (*table)->languages;
     return (*table)->devices.describe(index, info);
 }
 

@@ -31,7 +31,8 @@ static ws_status describe(uint32_t index, ws_device_info *info)
     const uint32_t max_grid[] = {INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT};
 
     ws_cpu_describe_machine(info);
-    info->features = WS_FEATURE_F64 | WS_FEATURE_HOST_MEMORY | WS_FEATURE_C_FUNCTIONS;
+    info->features = WS_FEATURE_F64 | WS_FEATURE_I64 | WS_FEATURE_F16 | WS_FEATURE_PINNED_ARGS |
+                     WS_FEATURE_DYNAMIC_SHARED | WS_FEATURE_HOST_MEMORY | WS_FEATURE_C_FUNCTIONS;
     info->units = ws_cpu_pool_width();
     info->warp_size = WS_CUDA_C_WARP_SIZE;
     info->max_block_threads = WS_CUDA_C_MAX_BLOCK_THREADS;
@@ -87,7 +88,7 @@ static ws_status allocate(void *device, ws_memory memory, size_t size, ws_alloca
     (void)device;
     (void)memory;
     char *address = ws_allocate_aligned(size, BUFFER_ALIGNMENT);
-    *allocation = (ws_allocation){address, address, address};
+    *allocation = (ws_allocation){address, address, address, NULL};
     return address ? WS_OK : WS_NO_MEMORY;
 }
 
@@ -111,6 +112,7 @@ static ws_status resident_blocks(void *device, const void *function, uint32_t bl
 
 const ws_backend_table ws_cpu_backend = {
     .id = WS_BACKEND_CPU,
+    .languages = WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA),
     .compiler = &ws_cuda_c_compiler,
     .max_argument_bytes = MAX_ARGUMENT_BYTES,
     .devices = {.count = count_devices,

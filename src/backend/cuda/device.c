@@ -49,7 +49,8 @@ ws_status ws_cuda_describe_device(uint32_t index, ws_device_info *info)
     snprintf(info->target, sizeof info->target, "sm_%u%u", major, minor);
     snprintf(info->driver, sizeof info->driver, "%d.%d", ws_cuda.major, ws_cuda.minor);
 
-    info->features = WS_FEATURE_F64;
+    info->features = WS_FEATURE_F64 | WS_FEATURE_I64 | WS_FEATURE_F16 | WS_FEATURE_PINNED_ARGS |
+                     WS_FEATURE_DYNAMIC_SHARED;
     if (attribute(ordinal, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH))
         info->features |= WS_FEATURE_CLUSTERS;
     if (attribute(ordinal, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH))
