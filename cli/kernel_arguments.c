@@ -89,7 +89,10 @@ static bool parse_shape(const char *at, cli_array *array)
 static cli_result parse_out(const char *text, const char *rest, cli_kernel_argument *argument)
 {
     const char *shape = strrchr(rest, ':');
-    const char *path_end = shape ? memrchr(rest, ':', (size_t)(shape - rest)) : NULL;
+    const char *path_end = NULL;
+    for (const char *at = rest; shape && at < shape; at++)
+        if (*at == ':')
+            path_end = at;
     if (!path_end || path_end == rest)
         return cli_misuse("argument %s: an output needs a path, a type and a size, such as "
                           "out:B.npy:f32:1024",

@@ -2,7 +2,11 @@
 include(GNUInstallDirs)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(warmstart_command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set(origin $ORIGIN)
+if(APPLE)
+    set(origin @loader_path)
+endif()
+set_target_properties(warmstart_command PROPERTIES INSTALL_RPATH "${origin}/${bin_to_lib}")
 install(TARGETS warmstart warmstart_static warmstart_command)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES cmake/WarmstartEmbed.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/warmstart)

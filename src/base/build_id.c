@@ -1,15 +1,20 @@
 #include "base/build_id.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __ELF__
+#include <elf.h>
+#endif
+
 #include "base/hash.h"
 #include "base/memory.h"
 
 enum { NOTES_BYTES = 1024, CHUNK_BYTES = 1 << 18 };
+
+#ifdef __ELF__
 
 static bool read_at(int descriptor, void *data, size_t size, uint64_t offset)
 {
@@ -58,6 +63,16 @@ static bool add_build_id(ws_key *key, int descriptor)
     }
     return false;
 }
+
+#else
+
+static bool add_build_id(ws_key *key, int descriptor)
+{
+    (void)key, (void)descriptor;
+    return false;
+}
+
+#endif
 
 /* Chunks are filled whole, so that the key does not depend on how the reads were split. */
 static ws_status add_content(ws_key *key, int descriptor, const char *path)

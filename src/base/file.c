@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/portable.h"
 
 enum { PIPE_CHUNK_BYTES = 1 << 16 };
 
@@ -20,7 +21,7 @@ static ws_status read_all(int descriptor, const char *path, ws_text *content)
         if (content->capacity - content->count < 2)
             WS_TRY(ws_array_reserve(content, PIPE_CHUNK_BYTES));
 
-        size_t room = content->capacity - content->count - 1;
+        size_t room = WS_MIN(content->capacity - content->count - 1, WS_MAX_TRANSFER_BYTES);
         ssize_t got = read(descriptor, content->items + content->count, room);
         if (got == 0)
             return ws_text_append(content, NULL, 0);
@@ -45,7 +46,8 @@ ws_status ws_file_read(const char *path, ws_text *content)
 ws_status ws_file_write_all(int descriptor, const char *path, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t put = write(descriptor, (const char *)data + done, size - done);
+        size_t part = WS_MIN(size - done, WS_MAX_TRANSFER_BYTES);
+        ssize_t put = write(descriptor, (const char *)data + done, part);
         if (put >= 0)
             done += (size_t)put;
         else if (errno != EINTR)

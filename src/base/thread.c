@@ -1,11 +1,15 @@
 #include "base/thread.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+
+enum { MAX_PROCESSORS = 8192, STACK_BYTES = 8 << 20 };
 
 static struct timespec to_timespec(uint64_t nanoseconds)
 {
@@ -23,15 +27,33 @@ ws_status ws_thread_start(void *(*function)(void *context), void *context)
     for (size_t index = 0; index < WS_COUNT_OF(faults); index++)
         sigdelset(&blocked, faults[index]);
 
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+#ifdef __APPLE__
+    /* The default there is 512 KiB, and these threads run the program's functions. */
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+#endif
+
     pthread_t thread;
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    int error = pthread_create(&thread, NULL, function, context);
+    int error = pthread_create(&thread, &attributes, function, context);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
     if (error)
         return ws_fail(WS_NO_MEMORY, "cannot start a thread: %s", strerror(error));
 
     pthread_detach(thread);
     return WS_OK;
+}
+
+long ws_count_processors(void)
+{
+#ifdef __linux__
+    cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
+        return CPU_COUNT_S(sizeof allowed, allowed);
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 void ws_thread_name(const char *name)

@@ -9,6 +9,9 @@
 /* Starts a detached thread that takes none of the program's signals. */
 ws_status ws_thread_start(void *(*function)(void *context), void *context);
 
+/* The processors that this process may run on. */
+long ws_count_processors(void);
+
 /* Names the calling thread for debuggers, in at most 15 characters. */
 void ws_thread_name(const char *name);
 

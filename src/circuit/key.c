@@ -1,9 +1,9 @@
 #include "circuit/key.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/portable.h"
 
 enum { BLOCK_WORDS = 2048 };
 
@@ -22,7 +22,7 @@ static void flush(hasher *state)
 
 static void add(hasher *state, uint32_t word)
 {
-    state->block[state->count++] = htole32(word);
+    state->block[state->count++] = ws_little_endian(word);
     if (state->count == BLOCK_WORDS)
         flush(state);
 }
@@ -44,9 +44,10 @@ ws_key ws_digest_gates(const ws_circuit *circuit)
 
 uint64_t ws_shorten_key(ws_key key)
 {
-    uint64_t start;
-    memcpy(&start, key.bytes, sizeof start);
-    return be64toh(start);
+    uint64_t start = 0;
+    for (size_t at = 0; at < sizeof start; at++)
+        start = start << 8 | key.bytes[at];
+    return start;
 }
 
 uint64_t ws_circuit_key(const ws_circuit *circuit)

@@ -1,6 +1,4 @@
 /* Loading in the background. Threads are started as jobs arrive, and end when none is left. */
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/sized.h"
 #include "base/thread.h"
@@ -73,16 +71,9 @@ static void *work(void *unused)
     return unused;
 }
 
-static long processor_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                               : sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 static ws_status enqueue(ws_kernel_job *job)
 {
-    long most = processor_count();
+    long most = ws_count_processors();
     ws_cache_lock();
     if ((!threads || threads < most) && ws_thread_start(work, NULL) == WS_OK)
         threads++;

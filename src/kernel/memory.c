@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/portable.h"
 #include "kernel/cache.h"
 #include "kernel/references.h"
 
@@ -266,13 +267,12 @@ static inline entry *find_variant(const ws_kernel_cache *cache, uint64_t hash,
     return entry_or_null(value);
 }
 
-/* This clock is a few milliseconds behind, and several times as quick to read. */
 static bool has_expired(const entry *item)
 {
     if (item->expires == WS_FOREVER)
         return false;
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    clock_gettime(WS_CLOCK_COARSE, &now);
     return (uint64_t)now.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec >=
            item->expires;
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/portable.h"
 #include "kernel/headers.h"
 
 /* How far a file's change time may lag the clock: a few ticks, or more where it has no fraction. */
@@ -126,9 +127,10 @@ static const ws_sighting *counterpart(const ws_snapshot *snapshot, const ws_sigh
 
 static bool changed_long_before(const struct stat *facts, struct timespec start)
 {
-    double seconds = (double)(start.tv_sec - facts->st_ctim.tv_sec) +
-                     1e-9 * (double)(start.tv_nsec - facts->st_ctim.tv_nsec);
-    return seconds > (facts->st_ctim.tv_nsec ? TICK_SECONDS : COARSE_TICK_SECONDS);
+    struct timespec change = ws_change_time(facts);
+    double seconds =
+        (double)(start.tv_sec - change.tv_sec) + 1e-9 * (double)(start.tv_nsec - change.tv_nsec);
+    return seconds > (change.tv_nsec ? TICK_SECONDS : COARSE_TICK_SECONDS);
 }
 
 /* The change time, which no program can set, also shows an edit that was undone. */
@@ -142,8 +144,8 @@ static bool is_settled(const ws_sighting *before, const ws_sighting *after, stru
         return true;
 
     return is_same_file(before, after) &&
-           before->facts.st_ctim.tv_sec == after->facts.st_ctim.tv_sec &&
-           before->facts.st_ctim.tv_nsec == after->facts.st_ctim.tv_nsec &&
+           ws_change_time(&before->facts).tv_sec == ws_change_time(&after->facts).tv_sec &&
+           ws_change_time(&before->facts).tv_nsec == ws_change_time(&after->facts).tv_nsec &&
            (before->seen == WS_SEEN_CONTENT ? ws_key_equal(before->digest, after->digest)
                                             : changed_long_before(&after->facts, start));
 }

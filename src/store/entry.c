@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/portable.h"
 #include "store/store.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored numbers are little-endian");
@@ -48,7 +49,8 @@ static ws_status read_exactly(int descriptor, const char *path, void *target, si
                               uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t got = pread(descriptor, (char *)target + done, size - done, (off_t)(offset + done));
+        size_t part = WS_MIN(size - done, WS_MAX_TRANSFER_BYTES);
+        ssize_t got = pread(descriptor, (char *)target + done, part, (off_t)(offset + done));
         if (got > 0)
             done += (size_t)got;
         else if (got == 0)

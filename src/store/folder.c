@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/portable.h"
 #include "store/store.h"
 
 enum { ACCOUNT_RECORD_BYTES = 4096, CREATE_ATTEMPTS = 4 };
@@ -154,7 +155,7 @@ uint64_t ws_store_now(void)
 
 uint64_t ws_store_last_use(const struct stat *facts)
 {
-    return nanoseconds(facts->st_mtim);
+    return nanoseconds(ws_modification_time(facts));
 }
 
 bool ws_store_is_expired(const ws_store *store, uint64_t used)

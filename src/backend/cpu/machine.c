@@ -1,16 +1,20 @@
 /* What the operating system tells of the processor. */
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#endif
+
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/cuda_c/cuda_c.h"
 #include "base/log.h"
+#include "base/thread.h"
 
-enum { LINE_BYTES = 1024, MAX_PROCESSORS = 8192 };
+enum { LINE_BYTES = 1024 };
 
 /* Gives what follows `start` in the first line that has it, or "". */
 static void read_field(const char *path, const char *start, char value[LINE_BYTES])
@@ -69,16 +73,6 @@ static uint32_t apply_groups(uint32_t threads)
     return apply_quota(threads, text);
 }
 
-static long count_processors(void)
-{
-#ifdef __linux__
-    cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE];
-    if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
-        return CPU_COUNT_S(sizeof allowed, allowed);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 uint32_t ws_cpu_count_threads(void)
 {
     const char *chosen = getenv("WARMSTART_CPU_THREADS");
@@ -91,7 +85,7 @@ uint32_t ws_cpu_count_threads(void)
                chosen, WS_CPU_MAX_THREADS);
     }
 
-    long count = count_processors();
+    long count = ws_count_processors();
     return apply_groups((uint32_t)WS_MIN(WS_MAX(count, 1), WS_CPU_MAX_THREADS));
 }
 
@@ -101,8 +95,23 @@ static uint64_t last_cache_bytes(void)
     long third = sysconf(_SC_LEVEL3_CACHE_SIZE);
     long bytes = third > 0 ? third : sysconf(_SC_LEVEL2_CACHE_SIZE);
     return bytes > 0 ? (uint64_t)bytes : 0;
+#elif defined(__APPLE__)
+    uint64_t bytes = 0;
+    size_t size = sizeof bytes;
+    return sysctlbyname("hw.l2cachesize", &bytes, &size, NULL, 0) == 0 ? bytes : 0;
 #else
     return 0;
+#endif
+}
+
+static void read_model(char model[LINE_BYTES])
+{
+#ifdef __APPLE__
+    size_t size = LINE_BYTES;
+    if (sysctlbyname("machdep.cpu.brand_string", model, &size, NULL, 0) != 0)
+        model[0] = 0;
+#else
+    read_field("/proc/cpuinfo", "model name", model);
 #endif
 }
 
@@ -111,7 +120,7 @@ void ws_cpu_describe_machine(ws_device_info *info)
     struct utsname system = {0};
     uname(&system);
     char model[LINE_BYTES];
-    read_field("/proc/cpuinfo", "model name", model);
+    read_model(model);
 
     snprintf(info->model, sizeof info->model, "%.127s", *model ? model : system.machine);
     snprintf(info->target, sizeof info->target, "%.24s%s", system.machine,

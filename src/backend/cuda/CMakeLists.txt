@@ -6,7 +6,7 @@ find_path(NVRTC_INCLUDE_DIR nvrtc.h
 option(WARMSTART_CUDA "Build the CUDA back end if its headers are there" ON)
 
 set(cuda_version 0)
-if(WARMSTART_CUDA AND EXISTS "${CUDA_INCLUDE_DIR}/cuda.h" AND NVRTC_INCLUDE_DIR)
+if(WARMSTART_CUDA AND NOT APPLE AND EXISTS "${CUDA_INCLUDE_DIR}/cuda.h" AND NVRTC_INCLUDE_DIR)
     file(STRINGS ${CUDA_INCLUDE_DIR}/cuda.h version_line REGEX "^#define CUDA_VERSION")
     string(REGEX MATCH "[0-9]+" cuda_version "${version_line}")
 endif()

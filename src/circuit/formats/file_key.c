@@ -1,11 +1,11 @@
 /* A key for a circuit's file, from its bytes alone. */
-#include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/portable.h"
 #include "base/sized.h"
 #include "circuit/formats/reader.h"
 #include "circuit/key.h"
@@ -68,8 +68,8 @@ ws_status ws_circuit_file_key(const char *path, const ws_circuit_options *option
         return ws_fail(WS_INVALID, "standard input has no file key: it can be read only once");
 
     /* A stated count overrides both the least one and the vtree's. */
-    uint32_t counts[] = {htole32(READERS_REVISION), htole32(settings.variables),
-                         htole32(settings.variables ? 0 : settings.min_variables)};
+    uint32_t counts[] = {ws_little_endian(READERS_REVISION), ws_little_endian(settings.variables),
+                         ws_little_endian(settings.variables ? 0 : settings.min_variables)};
     ws_key whole = ws_key_of(counts, sizeof counts);
     WS_TRY(add_file(path, &whole));
     if (!settings.variables)

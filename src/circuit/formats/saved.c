@@ -1,9 +1,9 @@
 #include "circuit/formats/saved.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/portable.h"
 #include "base/replace.h"
 #include "circuit/builder.h"
 #include "circuit/circuit.h"
@@ -44,7 +44,7 @@ static size_t file_size(size_t gates, size_t edges, size_t roots)
 static uint8_t *put_words(uint8_t *target, const uint32_t *words, size_t count)
 {
     for (size_t at = 0; at < count; at++, target += WORD_BYTES)
-        memcpy(target, &(uint32_t){htole32(words[at])}, WORD_BYTES);
+        memcpy(target, &(uint32_t){ws_little_endian(words[at])}, WORD_BYTES);
     return target;
 }
 
@@ -118,7 +118,7 @@ static uint32_t word_at(const decoder *state, size_t index)
 {
     uint32_t word;
     memcpy(&word, state->bytes.items + MAGIC_BYTES + index * WORD_BYTES, sizeof word);
-    return le32toh(word);
+    return ws_little_endian(word);
 }
 
 /* Stops early at the end of the input. Memory follows what arrives, not what a header claims. */

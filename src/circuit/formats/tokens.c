@@ -6,6 +6,7 @@
 #include <warmstart/circuit.h>
 
 #include "base/log.h"
+#include "base/portable.h"
 
 enum { READ_BYTES = 1 << 16, MAX_LINE_MIB = 256, QUOTED_BYTES = 40, WARNING_BYTES = 512 };
 
@@ -89,7 +90,7 @@ static ws_status read_more(ws_tokens *tokens)
     }
 
     tokens->window.count += size;
-    const char *newline = memrchr(fresh, '\n', size);
+    const char *newline = ws_find_last(fresh, '\n', size);
     tokens->lines_end = newline ? newline + 1 : NULL;
     return WS_OK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/portable.h"
 #include "circuit/formats/ids.h"
 #include "circuit/formats/reader.h"
 
@@ -80,7 +81,7 @@ static size_t stem_length(const char *path)
     for (size_t i = 0; dot && i < WS_COUNT_OF(compressed_endings); i++) {
         if (strcmp(dot, compressed_endings[i]) == 0) {
             length = (size_t)(dot - path);
-            dot = memrchr(name, '.', (size_t)(dot - name));
+            dot = ws_find_last(name, '.', (size_t)(dot - name));
             break;
         }
     }

@@ -1,3 +1,8 @@
+if(APPLE)
+    target_sources(warmstart_objects PRIVATE absent.c)
+    return()
+endif()
+
 target_sources(warmstart_objects PRIVATE
     compiler.c
     fiber.c
