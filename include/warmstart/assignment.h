@@ -35,6 +35,9 @@ typedef struct ws_assignment {
     ws_table log_weight;
     ws_table status; /* Optional, one column. */
     ws_buffer *workspace;
+    /* Optional, for samples. One column of uint64_t, which is read when the work runs and added to
+     * the row's seed, so that each replay of a graph can draw anew. */
+    ws_table seed;
 } ws_assignment;
 
 /* Queues the search for each row's heaviest model. Among equals, the choice is repeatable. */

@@ -115,6 +115,7 @@ static ws_status assign(ws_plan *plan, ws_stream *stream, const ws_sampling *sam
                               [WS_TABLE_WEIGHTS_TRUE] = given.weights_true,
                               [WS_TABLE_WEIGHTS_FALSE] = given.weights_false,
                               [WS_TABLE_EVIDENCE] = given.evidence,
+                              [WS_TABLE_SEED] = given.seed,
                               [WS_TABLE_ROOT] = given.root,
                               [WS_TABLE_LOG_Z] = given.log_weight,
                               [WS_TABLE_STATUS] = given.status,

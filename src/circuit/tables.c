@@ -38,6 +38,8 @@ static const struct {
 
 static const char *name_of(const ws_settings *settings, int table)
 {
+    if (table == WS_TABLE_SEED && settings->samples)
+        return "seed";
     return table == WS_TABLE_LOG_Z && settings->samples ? "log_weight" : TABLES[table].name;
 }
 

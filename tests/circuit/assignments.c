@@ -220,12 +220,64 @@ static void a_sample_depends_only_on_its_seed_row_and_index(void **state)
     ws_circuit_release(circuit);
 }
 
+static void a_seed_on_the_device_is_read_at_each_replay(void **state)
+{
+    (void)state;
+    enum { VARIABLES = 60, HOST_SEED = 5 };
+    static const double logits[VARIABLES];
+    ws_device *device = test_device;
+    ws_circuit *circuit = parse_circuit("nnf 1 0 60\nL 1\n", VARIABLES);
+    ws_buffer_options filled = {.struct_size = sizeof filled, .contents = logits};
+    ws_sampling sampling = {.struct_size = sizeof sampling, .samples = 1, .seed = HOST_SEED};
+    ws_assignment request = {.struct_size = sizeof request,
+                             .rows = ROWS,
+                             .input = WS_INPUT_LOGITS,
+                             .weights_true.row_stride = WS_BROADCAST,
+                             .seed.row_stride = WS_BROADCAST};
+    int8_t replayed[ROWS][VARIABLES], expected[ROWS][VARIABLES];
+    ws_stream *stream;
+    assert_ok(ws_stream_create(device, NULL, &stream));
+    assert_ok(ws_buffer_create(device, sizeof logits, &filled, &request.weights_true.buffer));
+    assert_ok(ws_buffer_create(device, sizeof(uint64_t), NULL, &request.seed.buffer));
+    assert_ok(ws_buffer_create(device, sizeof replayed, NULL, &request.assignments.buffer));
+
+    for (size_t at = 0; at < COUNT_OF(ENGINES); at++) {
+        ws_plan *plan = plan_for(&ENGINES[at], circuit, ROWS);
+        ws_graph *graph;
+        ws_executable *executable;
+        assert_ok(ws_stream_begin_capture(stream, WS_CAPTURE_RELAXED));
+        assert_ok(ws_plan_sample(plan, stream, &sampling, &request));
+        assert_ok(ws_stream_end_capture(stream, NULL, &graph));
+        assert_ok(ws_graph_instantiate(graph, &executable));
+
+        for (uint64_t seed = 1; seed < 3; seed++) {
+            assert_ok(ws_buffer_write(request.seed.buffer, 0, &seed, sizeof seed));
+            assert_ok(ws_stream_replay(stream, executable));
+            assert_ok(ws_stream_synchronize(stream));
+            assert_ok(ws_buffer_read(request.assignments.buffer, 0, replayed, sizeof replayed));
+            draw(ENGINES, circuit, ROWS, (ws_sampling){.samples = 1, .seed = HOST_SEED + seed},
+                 expected[0]);
+            assert_memory_equal(replayed, expected, sizeof expected);
+        }
+        ws_executable_release(executable);
+        ws_graph_release(graph);
+        ws_plan_release(plan);
+    }
+
+    ws_buffer_release(request.weights_true.buffer);
+    ws_buffer_release(request.seed.buffer);
+    ws_buffer_release(request.assignments.buffer);
+    ws_stream_release(stream);
+    ws_circuit_release(circuit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(assignments_agree_with_enumeration),
         cmocka_unit_test(the_most_probable_assignment_weighs_free_variables),
         cmocka_unit_test(a_sample_depends_only_on_its_seed_row_and_index),
+        cmocka_unit_test(a_seed_on_the_device_is_read_at_each_replay),
     };
     return run_on_each_device(tests);
 }

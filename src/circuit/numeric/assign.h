@@ -22,7 +22,12 @@ WS_INLINE ws_u64 ws_scramble(ws_u64 state, ws_u64 word)
 WS_INLINE double ws_uniform(const ws_full_row *state, ws_u32 sample, ws_u32 slot)
 {
     const ws_settings *settings = &state->job->settings;
-    ws_u64 row = ws_scramble(ws_scramble(0, settings->seed), settings->row_offset + state->row);
+    const ws_u64 *seeds = (const ws_u64 *)state->job->tables[WS_TABLE_SEED];
+    ws_u64 seed = settings->seed;
+    if (seeds)
+        seed += seeds[ws_job_index(state->job, WS_TABLE_SEED, state->row, 0)];
+
+    ws_u64 row = ws_scramble(ws_scramble(0, seed), settings->row_offset + state->row);
     return (double)(ws_scramble(ws_scramble(row, sample), slot) >> 11) * 0x1p-53;
 }
 

@@ -32,7 +32,8 @@ enum {
     WS_TABLE_GRAD_FALSE,
     WS_TABLE_ASSIGNMENTS,
     WS_TABLE_COUNT,
-    WS_FIRST_OUTPUT = WS_TABLE_LOG_Z
+    WS_FIRST_OUTPUT = WS_TABLE_LOG_Z,
+    WS_TABLE_SEED = WS_TABLE_CIRCUIT /* Assignments are of one circuit, so they have its place. */
 };
 
 /* What a fast number format can be trusted with. Exponents are of 2. */
