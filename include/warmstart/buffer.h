@@ -12,7 +12,7 @@ typedef struct ws_buffer ws_buffer;
 
 typedef enum ws_memory {
     WS_MEMORY_DEVICE = 0,
-    WS_MEMORY_PINNED = 1 /* Page-locked host memory that both the host and kernels can address. */
+    WS_MEMORY_PINNED = 1 /* Host memory for fast copies; see also WS_FEATURE_PINNED_ARGS. */
 } ws_memory;
 
 typedef struct ws_buffer_options {
@@ -34,8 +34,9 @@ typedef struct ws_buffer_wrap_options {
     void *context;
 } ws_buffer_wrap_options;
 
-/* Uses memory of the caller's: a device pointer on CUDA, any host pointer on the CPU. It makes no
- * driver call, so wrapping at every step is cheap. Wrapped buffers may overlap. */
+/* Uses memory of the caller's: a device pointer on CUDA, any host pointer on the CPU, and elsewhere
+ * the first `size` bytes of a buffer such as ws_buffer_native gives. On CUDA it makes no driver
+ * call, so wrapping at every step is cheap. Wrapped buffers may overlap. */
 WS_API ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
                                 const ws_buffer_wrap_options *options, ws_buffer **buffer);
 
@@ -51,8 +52,13 @@ WS_API size_t ws_buffer_size(const ws_buffer *buffer);
 /* The buffer's device. The handle is borrowed from the buffer. */
 WS_API ws_device *ws_buffer_device(const ws_buffer *buffer);
 
-/* The address that kernels see. */
+/* CUDA and CPU: the address that kernels see. Vulkan: the VkBuffer. WebGPU: the WGPUBuffer. Metal:
+ * the MTLBuffer. */
 WS_API void *ws_buffer_native(const ws_buffer *buffer);
+
+/* Where the buffer starts, for telling whether two ranges overlap. With WS_FEATURE_BINDINGS the
+ * number is made up, and serves nothing else. */
+WS_API uintptr_t ws_buffer_address(const ws_buffer *buffer);
 
 /* The address for the host, or NULL if the host cannot address this buffer. */
 WS_API void *ws_buffer_host(const ws_buffer *buffer);

@@ -69,8 +69,8 @@ typedef struct ws_device_info {
     uint32_t max_grid[3];
     uint64_t max_shared_bytes; /* Per block, static and dynamic together. */
     uint64_t cache_bytes;      /* The last-level cache. */
-    uint64_t memory_bytes;
-    uint32_t languages; /* WS_LANGUAGE_BIT of each that it runs. */
+    uint64_t memory_bytes;     /* 0 if it is not known, as for the cache, the units and the warp. */
+    uint32_t languages;        /* WS_LANGUAGE_BIT of each that it runs. */
 
     /* Limits of a launch with WS_FEATURE_BINDINGS, and otherwise 0. */
     uint32_t max_bindings;
@@ -83,6 +83,9 @@ typedef struct ws_device_info {
  * from 1 without gaps, so a loop until NULL visits them all. */
 WS_API const char *ws_backend_name(ws_backend backend);
 
+/* WS_LANGUAGE_BIT of each language that its devices run, even if this build lacks it. */
+WS_API uint32_t ws_backend_languages(ws_backend backend);
+
 /* Counts a back end's devices. WS_UNAVAILABLE, with what is missing, if it has none. */
 WS_API ws_status ws_backend_device_count(ws_backend backend, uint32_t *count);
 
@@ -90,7 +93,7 @@ WS_API ws_status ws_backend_device_count(ws_backend backend, uint32_t *count);
 WS_API ws_status ws_backend_device_info(ws_backend backend, uint32_t index, ws_device_info *info);
 
 /* Opens a device. NULL or "" means $WARMSTART_DEVICE if that is set, and otherwise the fastest
- * device present, which is the CPU at worst. Opening one device twice gives the same handle.
+ * device that runs CUDA C, which is the CPU at worst. Opening one twice gives the same handle.
  * WS_INVALID for a name that is not a device's; WS_UNAVAILABLE says what is missing.
  *
  * A CUDA device uses the primary context, so it shares memory with the CUDA runtime and PyTorch.
@@ -104,9 +107,9 @@ typedef struct ws_device_needs {
     uint32_t features;  /* All of these WS_FEATURE_ bits. */
 } ws_device_needs;
 
-/* Like ws_device_open without a name, among the devices that meet the needs. It loads no driver of
- * a back end that runs none of the languages. $WARMSTART_DEVICE is opened whatever the needs are.
- */
+/* Opens $WARMSTART_DEVICE if that is set, and otherwise the fastest device that meets the needs,
+ * which may be NULL. One with WS_FEATURE_SOFTWARE comes after the CPU. No driver is loaded for a
+ * back end that runs none of the languages. */
 WS_API ws_status ws_device_open_for(const ws_device_needs *needs, ws_device **device);
 
 /* Uses a context of the caller's (CUDA: a CUcontext), which must outlive all that is made from it.

@@ -1,6 +1,13 @@
 target_sources(warmstart_objects PRIVATE
     backends.c
-    bindings.c)
+    bindings.c
+    host.c
+    serial/dispatch.c
+    serial/entry.c
+    serial/event.c
+    serial/graph.c
+    serial/serial.c
+    serial/stream.c)
 
 foreach(backend cpu cuda vulkan webgpu metal)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${backend}/CMakeLists.txt)

@@ -31,18 +31,23 @@ extern const ws_backend_table ws_metal_backend;
 #define METAL_TABLE NULL
 #endif
 
+#define RUNS(language) WS_LANGUAGE_BIT(WS_LANGUAGE_##language)
+
 static const struct {
     const char *name;
     const ws_backend_table *table;
+    uint32_t languages;
     const char *absence; /* Why a build lacks it. */
 } backends[] = {
-    [WS_BACKEND_CPU] = {"cpu", &ws_cpu_backend, NULL},
-    [WS_BACKEND_CUDA] = {"cuda", CUDA_TABLE, "the CUDA headers were missing when it was built"},
-    [WS_BACKEND_VULKAN] = {"vulkan", VULKAN_TABLE,
+    [WS_BACKEND_CPU] = {"cpu", &ws_cpu_backend, RUNS(CUDA), NULL},
+    [WS_BACKEND_CUDA] = {"cuda", CUDA_TABLE, RUNS(CUDA) | RUNS(PTX) | RUNS(CUBIN),
+                         "the CUDA headers were missing when it was built"},
+    [WS_BACKEND_VULKAN] = {"vulkan", VULKAN_TABLE, RUNS(SPIRV),
                            "the Vulkan or SPIR-V headers were missing when it was built"},
-    [WS_BACKEND_WEBGPU] = {"webgpu", WEBGPU_TABLE,
+    [WS_BACKEND_WEBGPU] = {"webgpu", WEBGPU_TABLE, RUNS(WGSL),
                            "wgpu-native's headers were missing when it was built"},
-    [WS_BACKEND_METAL] = {"metal", METAL_TABLE, "Metal is only on Apple's systems"},
+    [WS_BACKEND_METAL] = {"metal", METAL_TABLE, RUNS(METAL) | RUNS(METALLIB),
+                          "Metal is only on Apple's systems"},
 };
 
 const ws_backend ws_backends_by_speed[] = {WS_BACKEND_CUDA,   WS_BACKEND_METAL, WS_BACKEND_VULKAN,
@@ -51,6 +56,11 @@ const ws_backend ws_backends_by_speed[] = {WS_BACKEND_CUDA,   WS_BACKEND_METAL, 
 const char *ws_backend_name(ws_backend backend)
 {
     return (size_t)backend < WS_COUNT_OF(backends) ? backends[backend].name : NULL;
+}
+
+uint32_t ws_backend_languages(ws_backend backend)
+{
+    return ws_backend_name(backend) ? backends[backend].languages : 0;
 }
 
 ws_status ws_backend_find(ws_backend backend, const ws_backend_table **table)

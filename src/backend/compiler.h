@@ -40,7 +40,6 @@ typedef struct ws_compile_result {
 
 typedef struct ws_compiler {
     const char *name;
-    ws_language language; /* Of its source text. As in a source, 0 means CUDA C. */
 
     /* A digest that changes whenever the compiler could write other code. It does not load or run
      * the compiler, because a cache hit needs it. WS_UNAVAILABLE says what is missing. */
@@ -50,8 +49,8 @@ typedef struct ws_compiler {
      */
     ws_status (*compile)(const ws_compile_request *request, ws_compile_result *result);
 
-    /* Optional: no binary is supported. For code in a binary language, which is its own image, this
-     * gives the entry's symbol. WS_UNSUPPORTED for a language that the back end does not load. */
+    /* For code in a binary language of the back end's, which is its own image, this gives the
+     * entry's symbol. */
     ws_status (*inspect)(const ws_kernel_source *source, ws_text *symbol);
 } ws_compiler;
 

@@ -1,6 +1,7 @@
 target_sources(warmstart_objects PRIVATE
     batch.c
     buffer.c
+    choose.c
     collector.c
     device.c
     open.c

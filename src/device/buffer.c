@@ -8,7 +8,7 @@ static void destroy_buffer(ws_object *object)
 {
     ws_buffer *buffer = (ws_buffer *)object;
     ws_device *device = buffer->device;
-    if (buffer->owned)
+    if (buffer->owned || buffer->is_adopted)
         device->backend->memory.free(device->self, &buffer->allocation);
     if (buffer->on_release)
         buffer->on_release(buffer->context);
@@ -44,7 +44,7 @@ static ws_status allocate_once(ws_buffer *buffer, void *stream)
 static ws_status allocate(ws_device *device, void *stream, ws_memory memory, size_t size,
                           ws_buffer **allocated)
 {
-    if (memory == WS_MEMORY_DEVICE && size > device->info.memory_bytes)
+    if (memory == WS_MEMORY_DEVICE && device->info.memory_bytes && size > device->info.memory_bytes)
         return ws_fail(WS_NO_MEMORY, "%zu bytes are more than the %llu that %s has", size,
                        (unsigned long long)device->info.memory_bytes, device->info.name);
 
@@ -110,6 +110,22 @@ bool ws_buffer_free_in_order(ws_object *object, void *stream)
     return !buffer->owned;
 }
 
+static ws_status adopt(ws_buffer *buffer, void *native)
+{
+    const ws_device *device = buffer->device;
+    if (!native || !(device->info.features & WS_FEATURE_BINDINGS)) {
+        bool on_host = device->info.features & WS_FEATURE_HOST_MEMORY;
+        buffer->allocation = (ws_allocation){native, native, on_host ? native : NULL, NULL};
+        return WS_OK;
+    }
+
+    if (!device->backend->memory.wrap)
+        return ws_fail(WS_UNSUPPORTED, "%s has no native buffer to wrap", device->info.name);
+    WS_TRY(device->backend->memory.wrap(device->self, native, buffer->size, &buffer->allocation));
+    buffer->is_adopted = true;
+    return WS_OK;
+}
+
 ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
                          const ws_buffer_wrap_options *options, ws_buffer **buffer)
 {
@@ -125,8 +141,12 @@ ws_status ws_buffer_wrap(ws_device *device, void *address, size_t size,
     if (!made)
         return WS_NO_MEMORY;
 
-    bool on_host = device->info.features & WS_FEATURE_HOST_MEMORY;
-    made->allocation = (ws_allocation){address, address, on_host ? address : NULL, NULL};
+    ws_status status = adopt(made, address);
+    if (status != WS_OK) {
+        ws_object_release(made);
+        return status;
+    }
+
     made->on_release = chosen.on_release;
     made->context = chosen.context;
     *buffer = made;
@@ -155,7 +175,15 @@ ws_device *ws_buffer_device(const ws_buffer *buffer)
 
 void *ws_buffer_native(const ws_buffer *buffer)
 {
-    return buffer ? buffer->allocation.address : NULL;
+    if (!buffer)
+        return NULL;
+    bool is_bound = buffer->device->info.features & WS_FEATURE_BINDINGS;
+    return is_bound ? buffer->allocation.native : buffer->allocation.address;
+}
+
+uintptr_t ws_buffer_address(const ws_buffer *buffer)
+{
+    return buffer ? (uintptr_t)buffer->allocation.address : 0;
 }
 
 void *ws_buffer_host(const ws_buffer *buffer)

@@ -11,7 +11,8 @@ struct ws_buffer {
     size_t size;
     uint64_t serial; /* No other buffer of the process ever has it. */
     ws_memory memory;
-    bool owned; /* The allocation is ours to free. */
+    bool owned;      /* The allocation is ours to free. */
+    bool is_adopted; /* Wrapped by the back end, which must be told when that ends. */
     void (*on_release)(void *context);
     void *context;
 };

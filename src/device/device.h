@@ -54,6 +54,9 @@ struct ws_device {
     ws_link stream_groups;
 };
 
+/* A new handle to the device that has this native handle, or if that is NULL, this index. */
+ws_status ws_device_acquire(ws_backend backend, uint32_t index, void *native, ws_device **device);
+
 /* Gives a new reference to the attachment, which `create` makes if there is none. Threads that race
  * may each create one, and all get the same. While the program has no handle to the device, the new
  * object is not kept, because nothing would ever detach it. */

@@ -1,10 +1,8 @@
 /* Finding devices, and the list of those that are open. */
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/revive.h"
 #include "base/sized.h"
 #include "device/batch.h"
@@ -107,7 +105,7 @@ static ws_status describe(ws_backend backend, uint32_t index, const ws_backend_t
 
     *info = (ws_device_info){.struct_size = sizeof *info, .backend = backend, .index = index};
     snprintf(info->name, sizeof info->name, "%s:%u", ws_backend_name(backend), index);
-    info->languages = (*table)->languages;
+    info->languages = ws_backend_languages(backend);
     return (*table)->devices.describe(index, info);
 }
 
@@ -228,7 +226,7 @@ static ws_status wrap_new(const ws_backend_table *table, void *native, ws_device
     return status;
 }
 
-static ws_status acquire(ws_backend backend, uint32_t index, void *native, ws_device **device)
+ws_status ws_device_acquire(ws_backend backend, uint32_t index, void *native, ws_device **device)
 {
     const ws_backend_table *table;
     uint32_t count = 0;
@@ -249,58 +247,10 @@ static ws_status acquire(ws_backend backend, uint32_t index, void *native, ws_de
     return status;
 }
 
-static ws_status open_named(const char *name, ws_device **device)
-{
-    size_t length = strcspn(name, ":");
-    ws_backend backend = WS_BACKEND_CPU;
-    const char *known;
-    while ((known = ws_backend_name(backend)) &&
-           (strlen(known) != length || strncmp(known, name, length) != 0))
-        backend++;
-
-    char *end = (char *)name + length;
-    unsigned long long index = 0;
-    if (*end == ':' && isdigit((unsigned char)end[1]))
-        index = strtoull(end + 1, &end, 10);
-    if (!known || *end || index > UINT32_MAX)
-        return ws_fail(WS_INVALID,
-                       "\"%s\" is not a device; use cpu, cuda, vulkan, webgpu or metal, with an "
-                       "optional index as in cuda:1",
-                       name);
-    return acquire(backend, (uint32_t)index, NULL, device);
-}
-
-static ws_status open_fastest(ws_device **device)
-{
-    ws_status status = WS_UNAVAILABLE;
-    for (const ws_backend *backend = ws_backends_by_speed; *backend && status != WS_OK; backend++) {
-        status = acquire(*backend, 0, NULL, device);
-        if (status != WS_OK)
-            ws_log(status == WS_UNAVAILABLE ? WS_LOG_DEBUG : WS_LOG_WARNING, "not using %s: %s",
-                   ws_backend_name(*backend), ws_last_error());
-    }
-    return status;
-}
-
-ws_status ws_device_open(const char *name, ws_device **device)
-{
-    WS_REQUIRE(device);
-    *device = NULL;
-    if (name && *name)
-        return open_named(name, device);
-
-    name = getenv("WARMSTART_DEVICE");
-    if (!name || !*name)
-        return open_fastest(device);
-
-    ws_status status = open_named(name, device);
-    return status == WS_OK ? WS_OK : ws_fail(status, "WARMSTART_DEVICE: %s", ws_last_error());
-}
-
 ws_status ws_device_wrap(ws_backend backend, void *native, ws_device **device)
 {
     WS_REQUIRE(device);
     *device = NULL;
     WS_REQUIRE(native);
-    return acquire(backend, 0, native, device);
+    return ws_device_acquire(backend, 0, native, device);
 }

@@ -12,6 +12,7 @@ target_sources(warmstart_objects PRIVATE
     load.c
     locks.c
     memory.c
+    pipeline.c
     recipe.c
     record.c
     references.c

@@ -43,9 +43,28 @@ static ws_status prepare_source(ws_kernel_cache *cache, const ws_kernel_source *
     return WS_OK;
 }
 
+/* What a driver compiles is of use to that driver alone, so the code to pass on is the source. */
+static ws_status build_by_driver(ws_kernel_cache *cache, const ws_request *request, uint64_t start,
+                                 ws_build *build, ws_load_report *report, ws_kernel_binary **binary)
+{
+    ws_kernel *kernel = NULL;
+    ws_status status = ws_build_pipeline(cache, request, true, build, &kernel);
+    ws_kernel_release(kernel);
+    WS_TRY(status);
+
+    const ws_kernel_source *source = &request->source;
+    uint64_t nanoseconds = build->record.head->compile_nanoseconds;
+    WS_TRY(ws_build_report(cache, build, nanoseconds, start, report));
+    return binary ? copy_binary(source->code, source->code_size, source->entry, nanoseconds, binary)
+                  : WS_OK;
+}
+
 static ws_status build_request(ws_kernel_cache *cache, const ws_request *request, uint64_t start,
                                ws_build *build, ws_load_report *report, ws_kernel_binary **binary)
 {
+    if (!cache->backend->compiler)
+        return build_by_driver(cache, request, start, build, report, binary);
+
     WS_TRY(ws_build_code(cache, request, true, build));
     const ws_record *record = &build->record;
     uint64_t nanoseconds = record->head->compile_nanoseconds;
@@ -81,6 +100,9 @@ static ws_status add(ws_kernel_cache *cache, const ws_request *request, ws_kerne
     const double longest_seconds = 1e9;
     ws_kernel_binary ours;
     WS_TRY(ws_sized_read(&ours, binary));
+    if (binary && !cache->backend->compiler)
+        return ws_fail(WS_UNSUPPORTED, "only its driver compiles for %s, so no binary can be added",
+                       cache->device->info.name);
     if (binary && (!ours.code || !ours.code_size))
         return ws_fail(WS_INVALID, "the binary for %s has no code", request->source.name);
     if (!(ours.compile_seconds >= 0 && ours.compile_seconds < longest_seconds))
@@ -125,7 +147,8 @@ static ws_status compute_key(ws_kernel_cache *cache, const ws_request *request, 
         const ws_record *record = &build->record;
         ws_record_contents no_code = {.symbol = ""};
         ws_status status = ws_build_without_compiling(cache, request, no_code, &build->record);
-        WS_TRY(status == WS_UNSUPPORTED ? ws_build_code(cache, request, true, build) : status);
+        bool may_compile = status == WS_UNSUPPORTED && cache->backend->compiler;
+        WS_TRY(may_compile ? ws_build_code(cache, request, true, build) : status);
         if (record->is_fleeting)
             return ws_fail(WS_UNSUPPORTED, "%s has no key: its headers cannot be tracked",
                            request->source.name);

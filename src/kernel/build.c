@@ -17,6 +17,15 @@ typedef struct attempt {
     bool is_settled;
 } attempt;
 
+void ws_build_count_compile(ws_kernel_cache *cache, ws_status status, uint64_t nanoseconds)
+{
+    ws_cache_lock();
+    cache->stats.compiles++;
+    cache->stats.compile_errors += status != WS_OK;
+    cache->stats.compile_seconds += ws_seconds(nanoseconds);
+    ws_cache_unlock();
+}
+
 static ws_status compile_once(ws_kernel_cache *cache, const ws_request *request, attempt *work)
 {
     struct timespec began;
@@ -25,12 +34,7 @@ static ws_status compile_once(ws_kernel_cache *cache, const ws_request *request,
     ws_compile_request order = {.source = &request->source, .target = request->target};
     ws_status status = cache->backend->compiler->compile(&order, &work->result);
     work->nanoseconds = ws_now() - start;
-
-    ws_cache_lock();
-    cache->stats.compiles++;
-    cache->stats.compile_errors += status != WS_OK;
-    cache->stats.compile_seconds += ws_seconds(work->nanoseconds);
-    ws_cache_unlock();
+    ws_build_count_compile(cache, status, work->nanoseconds);
 
     WS_TRY(status);
     WS_TRY(ws_snapshot_take(&work->after, &request->source, &work->result));
@@ -55,8 +59,8 @@ static ws_status compile_until_settled(ws_kernel_cache *cache, const ws_request 
     }
 }
 
-static ws_status make_record(const ws_request *request, const ws_snapshot *snapshot,
-                             ws_record_contents contents, ws_record *record)
+ws_status ws_build_record(const ws_request *request, const ws_snapshot *snapshot,
+                          ws_record_contents contents, ws_record *record)
 {
     ws_text dependencies = {0};
     contents.dependencies = &dependencies;
@@ -65,6 +69,14 @@ static ws_status make_record(const ws_request *request, const ws_snapshot *snaps
         status = ws_record_create(record, request, &contents);
     ws_text_free(&dependencies);
     return status;
+}
+
+void ws_build_mark_fleeting(const ws_request *request, bool is_settled, ws_record *record)
+{
+    record->is_fleeting = true;
+    ws_log(WS_LOG_WARNING, "%s is not cached: %s", request->source.name,
+           is_settled ? "not all the files that it depends on can be tracked"
+                      : "its headers kept changing while it compiled");
 }
 
 static ws_status compile(ws_kernel_cache *cache, const ws_request *request, ws_key compiler,
@@ -76,16 +88,12 @@ static ws_status compile(ws_kernel_cache *cache, const ws_request *request, ws_k
         ws_record_contents contents = {work.result.image.items, work.result.image.count,
                                        work.result.symbol.items, .compiler = compiler,
                                        .compile_nanoseconds = work.nanoseconds};
-        status = make_record(request, &work.after, contents, record);
+        status = ws_build_record(request, &work.after, contents, record);
     }
     if (status == WS_OK && work.result.log.count)
         ws_log(WS_LOG_WARNING, "%s", work.result.log.items);
-    if (status == WS_OK && (!work.is_settled || work.after.is_partial)) {
-        record->is_fleeting = true;
-        ws_log(WS_LOG_WARNING, "%s is not cached: %s", request->source.name,
-               work.is_settled ? "not all the files that it depends on can be tracked"
-                               : "its headers kept changing while it compiled");
-    }
+    if (status == WS_OK && (!work.is_settled || work.after.is_partial))
+        ws_build_mark_fleeting(request, work.is_settled, record);
 
     ws_compile_result_free(&work.result);
     ws_snapshot_free(&work.before);
@@ -93,7 +101,7 @@ static ws_status compile(ws_kernel_cache *cache, const ws_request *request, ws_k
     return status;
 }
 
-static void count_miss(ws_kernel_cache *cache, const ws_request *request, ws_reason *reason)
+void ws_build_count_miss(ws_kernel_cache *cache, const ws_request *request, ws_reason *reason)
 {
     if (!reason->kind)
         ws_disk_explain(cache, request, reason);
@@ -105,6 +113,12 @@ static void count_miss(ws_kernel_cache *cache, const ws_request *request, ws_rea
     cache->stats.misses[reason->kind]++;
     memcpy(cache->stats.last_miss, reason->text, sizeof reason->text);
     ws_cache_unlock();
+}
+
+ws_status ws_build_fail_miss(const ws_request *request, const ws_reason *reason)
+{
+    return ws_fail(WS_NOT_FOUND, "%s of %s missed the cache: %s", request->source.entry,
+                   request->source.name, reason->text);
 }
 
 static bool find_on_disk(ws_kernel_cache *cache, const ws_request *request, const ws_key *compiler,
@@ -120,7 +134,7 @@ static bool find_on_disk(ws_kernel_cache *cache, const ws_request *request, cons
 static ws_status compile_and_save(ws_kernel_cache *cache, const ws_request *request,
                                   ws_key compiler, ws_build *build)
 {
-    count_miss(cache, request, &build->reason);
+    ws_build_count_miss(cache, request, &build->reason);
     WS_TRY(compile(cache, request, compiler, &build->record));
     build->origin = WS_ORIGIN_COMPILED;
     if (!build->record.is_fleeting && ws_disk_add(cache, request, &build->record) != WS_OK)
@@ -131,7 +145,13 @@ static ws_status compile_and_save(ws_kernel_cache *cache, const ws_request *requ
 /* Where there is no compiler, any compiler's code is better than none: `*known` is then NULL. */
 static ws_status identify(const ws_kernel_cache *cache, ws_key *compiler, const ws_key **known)
 {
-    ws_status status = cache->backend->compiler->identify(compiler);
+    const ws_backend_table *backend = cache->backend;
+    ws_status status = backend->compiler ? backend->compiler->identify(compiler) : WS_UNAVAILABLE;
+    if (backend->modules.identify_driver) {
+        backend->modules.identify_driver(cache->device->self, compiler);
+        status = WS_OK;
+    }
+
     *known = status == WS_OK ? compiler : NULL;
     if (!*known)
         *compiler = (ws_key){0};
@@ -149,12 +169,11 @@ ws_status ws_build_code(ws_kernel_cache *cache, const ws_request *request, bool 
 
     if (!may_compile || !known) {
         const ws_kernel_source *source = &request->source;
-        count_miss(cache, request, &build->reason);
+        ws_build_count_miss(cache, request, &build->reason);
         if (may_compile && cache->backend->compiler->identify(&compiler) != WS_OK)
             return ws_fail(WS_UNAVAILABLE, "cannot compile %s (%s): %s", source->name,
                            build->reason.text, ws_last_error());
-        return ws_fail(WS_NOT_FOUND, "%s of %s missed the cache: %s", source->entry, source->name,
-                       build->reason.text);
+        return ws_build_fail_miss(request, &build->reason);
     }
 
     ws_store_lock *lock = ws_disk_lock(cache, request);
@@ -194,7 +213,7 @@ ws_status ws_build_without_compiling(ws_kernel_cache *cache, const ws_request *r
         status = ws_fail(WS_UNSUPPORTED, "only a compiler can tell which headers %s includes",
                          request->source.name);
     if (status == WS_OK)
-        status = make_record(request, &snapshot, contents, record);
+        status = ws_build_record(request, &snapshot, contents, record);
     ws_snapshot_free(&snapshot);
     return status;
 }

@@ -37,8 +37,14 @@ static ws_status choose_backend(ws_kernel_cache *cache, ws_backend wanted)
 {
     if (!cache->device && !wanted)
         return ws_fail(WS_INVALID, "a kernel cache needs a device, or a `backend` to build for");
-    if (!cache->device)
-        return ws_backend_find(wanted, &cache->backend);
+    if (!cache->device) {
+        WS_TRY(ws_backend_find(wanted, &cache->backend));
+        if (!cache->backend->compiler)
+            return ws_fail(WS_UNSUPPORTED,
+                           "a %s kernel cache needs a device, whose driver compiles",
+                           ws_backend_name(wanted));
+        return WS_OK;
+    }
 
     cache->backend = cache->device->backend;
     if (wanted && wanted != cache->backend->id)

@@ -5,6 +5,7 @@
 #include <warmstart/kernel_cache.h>
 
 #include "device/device.h"
+#include "kernel/headers.h"
 #include "kernel/locks.h"
 #include "kernel/record.h"
 
@@ -104,6 +105,20 @@ ws_status ws_build_code(ws_kernel_cache *cache, const ws_request *request, bool 
 /* Counts the time that a hit saved, and fills the report, which may be NULL. */
 ws_status ws_build_report(ws_kernel_cache *cache, const ws_build *build,
                           uint64_t compile_nanoseconds, uint64_t start, ws_load_report *report);
+
+/* The steps that a compiler's build and a driver's share. */
+void ws_build_count_compile(ws_kernel_cache *cache, ws_status status, uint64_t nanoseconds);
+void ws_build_count_miss(ws_kernel_cache *cache, const ws_request *request, ws_reason *reason);
+ws_status ws_build_fail_miss(const ws_request *request, const ws_reason *reason);
+ws_status ws_build_record(const ws_request *request, const ws_snapshot *snapshot,
+                          ws_record_contents contents, ws_record *record);
+void ws_build_mark_fleeting(const ws_request *request, bool is_settled, ws_record *record);
+
+/* pipeline.c: for a back end that has no compiler of its own. */
+
+/* Free the record and release the kernel after a failure too. */
+ws_status ws_build_pipeline(ws_kernel_cache *cache, const ws_request *request, bool may_compile,
+                            ws_build *build, ws_kernel **kernel);
 
 /* load.c: from a request to a kernel. */
 

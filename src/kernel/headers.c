@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "kernel/directives.h"
+#include "kernel/language.h"
 #include "kernel/request.h"
 
 typedef WS_ARRAY(const char *) string_array;
@@ -361,6 +362,9 @@ static ws_status walk_all(walk *state)
 
 static ws_status run(walk *state)
 {
+    if (!ws_language_facts_of(state->source->language)->has_includes)
+        return WS_OK;
+
     ws_status status = walk_all(state);
     ws_array_free(&state->queue);
     ws_map_free(&state->scanned);

@@ -74,6 +74,29 @@ ws_status ws_kernel_from_image(ws_device *device, const void *image, size_t size
     return load_image(device, image, size, symbol, name, kernel);
 }
 
+static ws_status build_pipeline(ws_device *device, ws_pipeline_build *build, ws_kernel **kernel)
+{
+    ws_status status = begin(device, build->source->entry, kernel);
+    if (status == WS_OK) {
+        (*kernel)->code_bytes = build->source->code_size;
+        status = modules_of(*kernel)->build_pipeline(device->self, build, &(*kernel)->function);
+    }
+    return finish(status, kernel);
+}
+
+ws_status ws_kernel_from_pipeline(ws_device *device, ws_pipeline_build *build, ws_kernel **kernel)
+{
+    ws_status status = build_pipeline(device, build, kernel);
+    if (status != WS_NO_MEMORY)
+        return status;
+
+    ws_text_free(&build->to_save);
+    ws_text_free(&build->log);
+    build->used_saved = false;
+    ws_device_relieve(device);
+    return build_pipeline(device, build, kernel);
+}
+
 ws_status ws_kernel_from_function(ws_device *device, const ws_function_source *source,
                                   ws_kernel **kernel)
 {
@@ -123,6 +146,13 @@ ws_status ws_kernel_get_info(const ws_kernel *kernel, ws_kernel_info *info)
         .max_block_threads = kernel->facts.max_block_threads,
         .registers = kernel->facts.registers,
     };
+
+    const ws_layout *layout = kernel->facts.layout;
+    if (layout) {
+        ours.block = layout->block;
+        ours.binding_count = layout->binding_count;
+        ours.scalar_bytes = layout->scalar_bytes;
+    }
     return ws_sized_write(info, &ours);
 }
 
@@ -132,6 +162,9 @@ ws_status ws_kernel_resident_blocks(const ws_kernel *kernel, uint32_t block_thre
     WS_REQUIRE(kernel);
     WS_REQUIRE(blocks);
     const ws_device *device = kernel->device;
+    if (!modules_of(kernel)->resident_blocks)
+        return ws_fail(WS_UNSUPPORTED, "%s cannot tell how many blocks it runs at once",
+                       device->info.name);
     if (!block_threads || block_threads > kernel->facts.max_block_threads)
         return ws_fail(WS_INVALID, "a block of %s has 1 to %u threads, not %u", kernel->name,
                        kernel->facts.max_block_threads, block_threads);
@@ -167,6 +200,9 @@ ws_status ws_kernel_global(ws_kernel *kernel, const char *name, ws_buffer **buff
     *buffer = NULL;
     WS_REQUIRE(kernel);
     WS_REQUIRE(name);
+    if (kernel->facts.layout)
+        return ws_fail(WS_NOT_FOUND, "%s has no global \"%s\": kernels on %s have none",
+                       kernel->name, name, kernel->device->info.name);
     if (!kernel->module)
         return ws_fail(WS_NOT_FOUND, "%s has no global \"%s\": it was not loaded from a module",
                        kernel->name, name);

@@ -26,4 +26,7 @@ struct ws_kernel {
 ws_status ws_kernel_from_image(ws_device *device, const void *image, size_t size,
                                const char *symbol, const char *name, ws_kernel **kernel);
 
+/* Likewise, where the device's driver compiles. */
+ws_status ws_kernel_from_pipeline(ws_device *device, ws_pipeline_build *build, ws_kernel **kernel);
+
 #endif

@@ -6,13 +6,13 @@
 #include "base/memory.h"
 
 static const ws_language_facts languages[] = {
-    [WS_LANGUAGE_CUDA] = {"CUDA C", ".cu", .is_text = true},
-    [WS_LANGUAGE_PTX] = {"PTX", ".ptx", .is_text = true, .is_compiled = true},
-    [WS_LANGUAGE_CUBIN] = {"a cubin or a fatbin", ".cubin", .is_compiled = true},
-    [WS_LANGUAGE_SPIRV] = {"SPIR-V", ".spv", .is_compiled = true},
-    [WS_LANGUAGE_WGSL] = {"WGSL", ".wgsl", .is_text = true},
-    [WS_LANGUAGE_METAL] = {"Metal", ".metal", .is_text = true},
-    [WS_LANGUAGE_METALLIB] = {"a Metal library", ".metallib", .is_compiled = true},
+    [WS_LANGUAGE_CUDA] = {"CUDA C", ".cu", "cuda or cpu", .is_text = true, .has_includes = true},
+    [WS_LANGUAGE_PTX] = {"PTX", ".ptx", "cuda", .is_text = true, .is_compiled = true},
+    [WS_LANGUAGE_CUBIN] = {"a cubin or a fatbin", ".cubin", "cuda", .is_compiled = true},
+    [WS_LANGUAGE_SPIRV] = {"SPIR-V", ".spv", "vulkan", .is_text = false},
+    [WS_LANGUAGE_WGSL] = {"WGSL", ".wgsl", "webgpu", .is_text = true},
+    [WS_LANGUAGE_METAL] = {"Metal", ".metal", "metal", .is_text = true, .has_includes = true},
+    [WS_LANGUAGE_METALLIB] = {"a Metal library", ".metallib", "metal", .is_text = false},
 };
 
 const ws_language_facts *ws_language_facts_of(ws_language language)

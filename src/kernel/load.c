@@ -53,11 +53,7 @@ static ws_status load_binary(ws_kernel_cache *cache, const ws_kernel_source *sou
 {
     ws_text symbol = {0};
     ws_status status = cache->backend->compiler->inspect(source, &symbol);
-    if (status == WS_UNSUPPORTED) {
-        ws_set_error("%s is %s, which a %s device cannot run", source->name,
-                     ws_language_facts_of(source->language)->name,
-                     ws_backend_name(cache->backend->id));
-    } else if (status == WS_OK) {
+    if (status == WS_OK) {
         status = ws_kernel_from_image(cache->device, source->code, source->code_size, symbol.items,
                                       source->entry, kernel);
         if (status != WS_OK)
@@ -99,6 +95,12 @@ static ws_status fetch(ws_kernel_cache *cache, const ws_request *request, bool m
                        ws_build *build, ws_kernel **kernel)
 {
     ws_cache_count(&cache->stats.memory_misses);
+    if (!cache->backend->compiler) {
+        WS_TRY(ws_build_pipeline(cache, request, may_compile, build, kernel));
+        if (!build->record.is_fleeting)
+            ws_memory_add(cache, request, *kernel, &build->record);
+        return WS_OK;
+    }
     if (ws_language_facts_of(request->source.language)->is_compiled) {
         build->origin = WS_ORIGIN_BINARY;
         WS_TRY(load_binary(cache, &request->source, kernel));

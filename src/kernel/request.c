@@ -268,10 +268,10 @@ ws_status ws_request_prepare(ws_request *request, const ws_kernel_source *source
     WS_TRY(check_word(ours->entry, "entry"));
 
     const ws_language_facts *language = ws_language_facts_of(ours->language);
-    if (language->is_compiled ? !backend->compiler->inspect
-                              : ours->language != ws_language_of_compiler(backend->compiler))
-        return ws_fail(WS_UNSUPPORTED, "%s is %s, which a %s device cannot run", ours->name,
-                       language->name, ws_backend_name(backend->id));
+    if (!(ws_backend_languages(backend->id) & WS_LANGUAGE_BIT(ours->language)))
+        return ws_fail(WS_UNSUPPORTED,
+                       "%s is %s, which a %s device cannot run; it needs a %s device", ours->name,
+                       language->name, ws_backend_name(backend->id), language->runners);
 
     if (!ours->target && !device)
         return ws_fail(WS_INVALID, "%s needs a `target`, because the cache has no device",

@@ -63,23 +63,23 @@ void lux_kernel_destroy(LuxKernel *kernel)
         destroy(kernel);
 }
 
-/* CUDA C also runs on the CPU, so it takes the default device if that is either. */
+/* The default device if that runs the language, and else the last resort for it. */
 static ws_status open_default_device(ws_language language, ws_device **device)
 {
-    static const char *const names[] = {
-        [WS_LANGUAGE_PTX] = "cuda",     [WS_LANGUAGE_CUBIN] = "cuda",
-        [WS_LANGUAGE_SPIRV] = "vulkan", [WS_LANGUAGE_WGSL] = "webgpu",
-        [WS_LANGUAGE_METAL] = "metal",  [WS_LANGUAGE_METALLIB] = "metal",
-    };
-    const char *name = (size_t)language < sizeof names / sizeof *names ? names[language] : NULL;
+    bool is_known = language > WS_LANGUAGE_AUTO && language <= WS_LANGUAGE_METALLIB;
+    ws_device_needs needs = {.struct_size = sizeof needs,
+                             .languages = WS_LANGUAGE_BIT(is_known ? language : WS_LANGUAGE_CUDA)};
     ws_device_info info = {.struct_size = sizeof info};
-    ws_status status = ws_device_open(name, device);
-    if (status != WS_OK || name || ws_device_get_info(*device, &info) != WS_OK ||
-        info.backend == WS_BACKEND_CUDA || info.backend == WS_BACKEND_CPU)
+    ws_status status = ws_device_open_for(&needs, device);
+    if (status != WS_OK || ws_device_get_info(*device, &info) != WS_OK ||
+        info.languages & needs.languages)
         return status;
 
+    ws_backend backend = WS_BACKEND_CPU;
+    while (!(ws_backend_languages(backend) & needs.languages))
+        backend++;
     ws_device_release(*device);
-    return ws_device_open("cpu", device);
+    return ws_device_open(ws_backend_name(backend), device);
 }
 
 static LuxKernel *load(ws_device *device, const ws_kernel_source *source, const char *entry_point)

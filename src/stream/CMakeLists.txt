@@ -9,6 +9,7 @@ target_sources(warmstart_objects PRIVATE
     monitor.c
     pool.c
     prepare.c
+    prepare_bindings.c
     prepare_launch.c
     stats.c
     stream.c

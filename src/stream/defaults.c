@@ -74,8 +74,9 @@ static ws_status fill(ws_device *device, ws_priority priority, ws_stream **slot,
 {
     ws_stream_options options = {.struct_size = sizeof options, .priority = priority};
     ws_stream *made;
-    WS_TRY(priority == WS_PRIORITY_NORMAL ? ws_stream_wrap(device, NULL, &made)
-                                          : ws_stream_create(device, &options, &made));
+    bool is_native = priority == WS_PRIORITY_NORMAL && device->backend->streams.wrap;
+    WS_TRY(is_native ? ws_stream_wrap(device, NULL, &made)
+                     : ws_stream_create(device, &options, &made));
 
     pthread_mutex_lock(&device->lock);
     if (!*slot)

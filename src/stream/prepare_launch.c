@@ -82,6 +82,8 @@ static ws_status read_shape(ws_kernel *kernel, const ws_launch *given, ws_launch
     launch->block = without_zeros(given->block);
     launch->flags = given->flags;
     launch->shared_bytes = given->shared_bytes;
+    if (kernel->facts.layout)
+        WS_TRY(ws_prepare_block(kernel->facts.layout, given->block, &launch->block));
     WS_TRY(check_shape(kernel, launch));
 
     if (given->cluster.x || given->cluster.y || given->cluster.z) {
@@ -135,11 +137,17 @@ static ws_status read_argument(const ws_device *device, const ws_arg *arg, ws_ar
     return ws_fail(WS_INVALID, "%d is not a kind of argument", (int)arg->kind);
 }
 
+/* A layout has stricter limits, which are checked later and explained better. */
+static size_t argument_room(const ws_kernel *kernel)
+{
+    return kernel->facts.layout ? UINT32_MAX : kernel->device->backend->max_argument_bytes;
+}
+
 static ws_status read_arguments(const ws_kernel *kernel, const ws_arg *args,
                                 ws_launch_command *launch)
 {
     const ws_function_facts *facts = &kernel->facts;
-    size_t room = kernel->device->backend->max_argument_bytes;
+    size_t room = argument_room(kernel);
     for (size_t index = 0; index < launch->arg_count; index++) {
         ws_argument *argument = &launch->args[index];
         ws_status status =
@@ -152,7 +160,7 @@ static ws_status read_arguments(const ws_kernel *kernel, const ws_arg *args,
                            index, argument->size, facts->arg_sizes[index]);
         if (argument->size > room)
             return ws_fail(WS_OVER_LIMIT, "the arguments have more than %zu bytes",
-                           kernel->device->backend->max_argument_bytes);
+                           argument_room(kernel));
         room -= argument->size;
     }
     return WS_OK;
@@ -168,7 +176,7 @@ static ws_status make_room(const ws_kernel *kernel, const ws_launch *given,
                        wanted == 1 ? "" : "s", count);
     if (count && !given->args)
         return ws_fail(WS_INVALID, "`args` is NULL, but `arg_count` is %zu", count);
-    if (count > kernel->device->backend->max_argument_bytes)
+    if (count > argument_room(kernel))
         return ws_fail(WS_OVER_LIMIT, "%zu arguments are too many", count);
 
     launch->arg_count = count;
@@ -195,7 +203,8 @@ static ws_status read_launch(ws_device *device, ws_kernel *kernel, const ws_laun
     WS_TRY(ws_device_check_same(device, kernel->device, "the kernel"));
     WS_TRY(read_shape(kernel, launch, command));
     WS_TRY(make_room(kernel, launch, command));
-    return read_arguments(kernel, launch->args, command);
+    WS_TRY(read_arguments(kernel, launch->args, command));
+    return kernel->facts.layout ? ws_prepare_bindings(kernel, command) : WS_OK;
 }
 
 WS_HOT ws_status ws_prepare_launch(ws_device *device, ws_kernel *kernel, const ws_launch *launch,

@@ -94,6 +94,12 @@ ws_status ws_stream_wrap(ws_device *device, void *native, ws_stream **stream)
     *stream = NULL;
     WS_REQUIRE(device);
 
+    if (!device->backend->streams.wrap)
+        return native
+                   ? ws_fail(WS_UNSUPPORTED, "%s has no native stream to wrap; NULL is its default",
+                             device->info.name)
+                   : ws_stream_default(device, WS_PRIORITY_NORMAL, stream);
+
     ws_backend_stream made = {0};
     WS_TRY(device->backend->streams.wrap(device->self, native, &made));
     ws_priority priority = WS_MAX(WS_MIN(made.priority, WS_PRIORITY_HIGH), WS_PRIORITY_LOW);

@@ -23,7 +23,7 @@ void ws_cpu_mark_release(ws_cpu_mark *mark)
     }
 }
 
-void ws_cpu_mark_reach(ws_cpu_mark *mark, ws_cpu_failure *failure)
+void ws_cpu_mark_reach(ws_cpu_mark *mark, ws_failure *failure)
 {
     mark->time = mark->timed ? ws_now() : 0;
     mark->failure = ws_object_retain(failure);
@@ -45,7 +45,7 @@ ws_status ws_cpu_mark_await(ws_cpu_mark *mark)
 
     ws_cpu_mark_retain(mark);
     ws_cpu_pool_await(&mark->reached, &mark->watched);
-    ws_status status = ws_cpu_report(mark->failure);
+    ws_status status = ws_failure_report(mark->failure);
     ws_cpu_mark_release(mark);
     return status;
 }
@@ -91,7 +91,7 @@ ws_status ws_cpu_event_query(void *device, void *event)
     ws_status status = WS_OK;
     ws_cpu_pool_lock();
     if (self->latest)
-        status = self->latest->reached ? ws_cpu_report(self->latest->failure) : WS_NOT_READY;
+        status = self->latest->reached ? ws_failure_report(self->latest->failure) : WS_NOT_READY;
     ws_cpu_pool_unlock();
     return status;
 }
@@ -106,25 +106,17 @@ ws_status ws_cpu_event_synchronize(void *device, void *event)
     return status;
 }
 
-static ws_status measure(const ws_cpu_mark *start, const ws_cpu_mark *end, double *seconds)
+static ws_moment moment_of(const ws_cpu_event *event)
 {
-    if (!start || !end)
-        return ws_fail(WS_INVALID, "the %s event has never been recorded", start ? "end" : "start");
-    if (!start->reached || !end->reached)
-        return ws_fail(WS_NOT_READY, "an event was recorded again while it was being timed");
-
-    *seconds = end->time >= start->time ? ws_seconds(end->time - start->time)
-                                        : -ws_seconds(start->time - end->time);
-    return WS_OK;
+    const ws_cpu_mark *mark = event->latest;
+    return mark ? (ws_moment){true, mark->reached, mark->time} : (ws_moment){0};
 }
 
 ws_status ws_cpu_event_elapsed(void *device, void *start, void *end, double *seconds)
 {
     (void)device;
-    const ws_cpu_event *first = start;
-    const ws_cpu_event *second = end;
     ws_cpu_pool_lock();
-    ws_status status = measure(first->latest, second->latest, seconds);
+    ws_status status = ws_seconds_between(moment_of(start), moment_of(end), seconds);
     ws_cpu_pool_unlock();
     return status;
 }

@@ -2,9 +2,10 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
+#include "backend/host.h"
 
 /* Large enough that a part outweighs waking a thread for it; a multiple of every pattern's size. */
-enum { PART_BYTES = 512 * 1024, TILE_BYTES = 256 };
+enum { PART_BYTES = 512 * 1024 };
 
 uint64_t ws_cpu_count_parts(const ws_command *command)
 {
@@ -18,21 +19,6 @@ uint64_t ws_cpu_count_parts(const ws_command *command)
     default:
         return 1;
     }
-}
-
-static void fill(char *target, size_t size, const unsigned char *pattern, size_t pattern_size)
-{
-    if (memcmp(pattern, pattern + 1, pattern_size - 1) == 0) {
-        memset(target, pattern[0], size);
-        return;
-    }
-
-    unsigned char tile[TILE_BYTES];
-    for (size_t at = 0; at < sizeof tile; at++)
-        tile[at] = pattern[at & (pattern_size - 1)];
-    for (; size >= sizeof tile; size -= sizeof tile, target += sizeof tile)
-        memcpy(target, tile, sizeof tile);
-    memcpy(target, tile, size);
 }
 
 static size_t bytes_of_parts(const ws_span *span, uint64_t first, uint64_t end)
@@ -52,9 +38,9 @@ ws_status ws_cpu_run_parts(const ws_command *command, uint64_t first, uint64_t e
                bytes_of_parts(&command->copy.target, first, end));
         return WS_OK;
     case WS_COMMAND_FILL:
-        fill(command->fill.target.address + first * PART_BYTES,
-             bytes_of_parts(&command->fill.target, first, end), command->fill.pattern,
-             command->fill.pattern_size);
+        ws_fill_memory(command->fill.target.address + first * PART_BYTES,
+                       bytes_of_parts(&command->fill.target, first, end), command->fill.pattern,
+                       command->fill.pattern_size);
         return WS_OK;
     default:
         command->call.function(command->call.context);

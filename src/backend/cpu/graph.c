@@ -153,7 +153,7 @@ static void begin_node(ws_cpu_replay *replay, node *self)
     ws_cpu_stream_begin(replay->stream, &self->job, waits ? replay->marks[self->mark] : NULL);
 }
 
-static void end_node(ws_cpu_job *job, ws_cpu_failure *failure)
+static void end_node(ws_cpu_job *job, ws_failure *failure)
 {
     node *self = WS_CONTAINER(job, node, job);
     ws_cpu_replay *replay = self->replay;
@@ -195,7 +195,7 @@ void ws_cpu_replay_begin(ws_cpu_replay *replay, ws_cpu_stream *stream, ws_cpu_jo
     }
 }
 
-void ws_cpu_replay_abandon(ws_cpu_replay *replay, ws_cpu_failure *failure)
+void ws_cpu_replay_abandon(ws_cpu_replay *replay, ws_failure *failure)
 {
     for (size_t index = 0; replay && index < replay->mark_count; index++) {
         ws_cpu_mark *mark = replay->marks[index];

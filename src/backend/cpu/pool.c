@@ -35,37 +35,6 @@ static struct {
     uint32_t signalled; /* Of those sleeping. */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void destroy_failure(ws_object *object)
-{
-    ws_free(object);
-}
-
-ws_cpu_failure *ws_cpu_failure_create(ws_status status, const char *kernel, const char *message)
-{
-    static ws_cpu_failure unexplained = {
-        {1, NULL}, WS_DEVICE_ERROR, "queued work failed, and no memory was left to say why"};
-
-    size_t size = strlen(message) + (kernel ? strlen(kernel) : 0) + sizeof "kernel  failed: ";
-    ws_cpu_failure *failure = ws_allocate(1, sizeof *failure + size);
-    if (!failure)
-        return ws_object_retain(&unexplained);
-
-    char *text = (char *)(failure + 1);
-    if (kernel)
-        snprintf(text, size, "kernel %s failed: %s", kernel, message);
-    else
-        snprintf(text, size, "%s", message);
-    ws_object_init(&failure->object, destroy_failure);
-    failure->status = status;
-    failure->message = text;
-    return failure;
-}
-
-ws_status ws_cpu_report(const ws_cpu_failure *failure)
-{
-    return failure ? ws_fail(failure->status, "%s", failure->message) : WS_OK;
-}
-
 void ws_cpu_pool_reset(void)
 {
     pthread_cond_init(&pool.posted, NULL);
@@ -222,7 +191,7 @@ static ws_cpu_job *enter_job(void)
 }
 
 /* Runs parts until none is left to claim. A failure leaves the rest unrun. */
-static ws_cpu_failure *run_job(ws_cpu_job *job, ws_cpu_scratch *scratch)
+static ws_failure *run_job(ws_cpu_job *job, ws_cpu_scratch *scratch)
 {
     uint64_t seen = atomic_load_explicit(&job->next_part, memory_order_relaxed);
     while (seen < job->parts) {
@@ -235,7 +204,7 @@ static ws_cpu_failure *run_job(ws_cpu_job *job, ws_cpu_scratch *scratch)
             ws_cpu_run_parts(job->command, first, WS_MIN(first + count, job->parts), scratch);
         if (status != WS_OK) {
             atomic_store_explicit(&job->next_part, job->parts, memory_order_relaxed);
-            return ws_cpu_failure_create(status, job->command->launch.name, ws_last_error());
+            return ws_failure_create(status, job->command->launch.name, ws_last_error());
         }
         seen = atomic_load_explicit(&job->next_part, memory_order_relaxed);
     }
@@ -247,7 +216,7 @@ static void serve(ws_cpu_job *job, ws_cpu_scratch *scratch)
     uint32_t *busy = job->command->kind == WS_COMMAND_CALL ? &pool.calling : &pool.computing;
     ++*busy;
     ws_cpu_pool_unlock();
-    ws_cpu_failure *failure = run_job(job, scratch);
+    ws_failure *failure = run_job(job, scratch);
     ws_cpu_pool_lock();
     --*busy;
 

@@ -3,31 +3,19 @@
 #define WS_BACKEND_CPU_POOL_H
 
 #include "backend/cpu/cpu.h"
+#include "backend/host.h"
 #include "base/list.h"
-
-/* Why work failed. Counted, so that streams and events can share it. */
-typedef struct ws_cpu_failure {
-    ws_object object;
-    ws_status status;
-    const char *message;
-} ws_cpu_failure;
-
-/* Gives the failure's status and sets its message; WS_OK for NULL. */
-ws_status ws_cpu_report(const ws_cpu_failure *failure);
-
-/* Never NULL, even without memory. `kernel` may be NULL. */
-ws_cpu_failure *ws_cpu_failure_create(ws_status status, const char *kernel, const char *message);
 
 typedef struct ws_cpu_job {
     ws_link link; /* Its owner's to use until it is posted. */
     const ws_command *command;
     /* Called with the lock. It may post jobs, and owns `failure`, which is NULL after success. */
-    void (*on_end)(struct ws_cpu_job *job, ws_cpu_failure *failure);
+    void (*on_end)(struct ws_cpu_job *job, ws_failure *failure);
 
     uint64_t parts;
     atomic_uint_fast64_t next_part;
     uint32_t workers; /* Those that are inside it. */
-    ws_cpu_failure *failure;
+    ws_failure *failure;
 } ws_cpu_job;
 
 /* How many threads run kernels at once. */

@@ -12,8 +12,8 @@ typedef struct ws_cpu_mark {
     bool watched; /* A host thread sleeps until then. */
     bool timed;
     uint64_t time;
-    ws_cpu_failure *failure; /* That of its stream, by then. */
-    ws_link waiters;         /* Jobs that end then. */
+    ws_failure *failure; /* That of its stream, by then. */
+    ws_link waiters;     /* Jobs that end then. */
 } ws_cpu_mark;
 
 typedef struct ws_cpu_event {
@@ -25,15 +25,15 @@ typedef struct ws_cpu_stream {
     ws_link link;    /* Among the busy streams. */
     ws_link entries; /* The first is running. */
     int priority;
-    size_t handles;          /* It goes when it has none, and no entries. */
-    ws_cpu_failure *failure; /* The first. All later work is skipped. */
+    size_t handles;      /* It goes when it has none, and no entries. */
+    ws_failure *failure; /* The first. All later work is skipped. */
 } ws_cpu_stream;
 
 /* `mark` starts a block from ws_allocate, which its last release frees. */
 void ws_cpu_mark_init(ws_cpu_mark *mark);
 ws_cpu_mark *ws_cpu_mark_retain(ws_cpu_mark *mark);
 void ws_cpu_mark_release(ws_cpu_mark *mark);
-void ws_cpu_mark_reach(ws_cpu_mark *mark, ws_cpu_failure *failure);
+void ws_cpu_mark_reach(ws_cpu_mark *mark, ws_failure *failure);
 
 /* Blocks until the mark is reached, and reports its failure. NULL counts as reached. */
 ws_status ws_cpu_mark_await(ws_cpu_mark *mark);
@@ -47,7 +47,7 @@ ws_cpu_mark *ws_cpu_event_latest(const ws_cpu_event *event);
 void ws_cpu_stream_begin(ws_cpu_stream *stream, ws_cpu_job *job, ws_cpu_mark *awaited);
 
 /* Takes over `failure`, which may be NULL, and keeps it if it is the stream's first. */
-void ws_cpu_stream_fail(ws_cpu_stream *stream, ws_cpu_failure *failure);
+void ws_cpu_stream_fail(ws_cpu_stream *stream, ws_failure *failure);
 
 /* One queued replay of an executable. */
 typedef struct ws_cpu_replay ws_cpu_replay;
@@ -60,7 +60,7 @@ ws_status ws_cpu_replay_create(const ws_command *command, ws_cpu_mark *end, ws_c
 void ws_cpu_replay_begin(ws_cpu_replay *replay, ws_cpu_stream *stream, ws_cpu_job *whole);
 
 /* In a forked child: reaches the marks that the replay would have recorded. */
-void ws_cpu_replay_abandon(ws_cpu_replay *replay, ws_cpu_failure *failure);
+void ws_cpu_replay_abandon(ws_cpu_replay *replay, ws_failure *failure);
 void ws_cpu_replay_destroy(ws_cpu_replay *replay);
 
 /* The back end's table entries, which take the lock themselves. */

@@ -29,7 +29,7 @@ static void destroy_if_unused(ws_cpu_stream *stream)
     }
 }
 
-void ws_cpu_stream_fail(ws_cpu_stream *stream, ws_cpu_failure *failure)
+void ws_cpu_stream_fail(ws_cpu_stream *stream, ws_failure *failure)
 {
     if (stream->failure)
         ws_object_release(failure);
@@ -63,7 +63,7 @@ static void retire(entry *self)
     ws_cpu_mark_release(&self->end);
 }
 
-static void end_entry(ws_cpu_job *job, ws_cpu_failure *failure)
+static void end_entry(ws_cpu_job *job, ws_failure *failure)
 {
     entry *self = WS_CONTAINER(job, entry, job);
     ws_cpu_stream *stream = self->stream;
@@ -82,7 +82,7 @@ static void end_entry(ws_cpu_job *job, ws_cpu_failure *failure)
 }
 
 /* A replay's job ends twice: when the executable's previous replay has, and when its nodes have. */
-static void begin_replay(ws_cpu_job *job, ws_cpu_failure *none)
+static void begin_replay(ws_cpu_job *job, ws_failure *none)
 {
     (void)none;
     entry *self = WS_CONTAINER(job, entry, job);
@@ -166,7 +166,7 @@ ws_status ws_cpu_stream_query(void *device, void *stream)
     ws_cpu_stream *self = stream;
     ws_cpu_pool_lock();
     ws_status status =
-        ws_list_is_empty(&self->entries) ? ws_cpu_report(self->failure) : WS_NOT_READY;
+        ws_list_is_empty(&self->entries) ? ws_failure_report(self->failure) : WS_NOT_READY;
     ws_cpu_pool_unlock();
     return status;
 }
@@ -177,7 +177,7 @@ ws_status ws_cpu_stream_synchronize(void *device, void *stream)
     ws_cpu_stream *self = stream;
     ws_cpu_pool_lock();
     ws_status status = ws_list_is_empty(&self->entries)
-                           ? ws_cpu_report(self->failure)
+                           ? ws_failure_report(self->failure)
                            : ws_cpu_mark_await(&entry_at(self->entries.previous)->end);
     ws_cpu_pool_unlock();
     return status;
@@ -187,9 +187,9 @@ ws_status ws_cpu_stream_synchronize(void *device, void *stream)
 static void abandon(ws_cpu_stream *stream)
 {
     ws_cpu_stream_fail(
-        stream, ws_cpu_failure_create(WS_DEVICE_ERROR, NULL,
-                                      "the stream was busy when the process forked, and its work "
-                                      "stayed with the parent; use a new stream in the child"));
+        stream, ws_failure_create(WS_DEVICE_ERROR, NULL,
+                                  "the stream was busy when the process forked, and its work "
+                                  "stayed with the parent; use a new stream in the child"));
     for (ws_link *at = stream->entries.next; at != &stream->entries;) {
         entry *self = entry_at(at);
         at = at->next;
