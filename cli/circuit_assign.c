@@ -129,7 +129,8 @@ static void print_text(const job *query)
 static cli_result perform(job *query)
 {
     CLI_TRY(read_sampling(query));
-    CLI_TRY(cli_open_device(query->arguments, &query->device, &query->device_info));
+    ws_device_needs needs = {.languages = WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA)};
+    CLI_TRY(cli_open_device(query->arguments, needs, &query->device, &query->device_info));
     CLI_TRY(cli_circuit_read(query->arguments, &query->input));
     CLI_TRY(cli_circuit_require_root(query->arguments, &query->input));
     CLI_TRY(cli_circuit_plan(&query->input, query->device,

@@ -169,7 +169,10 @@ static cli_result perform(job *eval)
     CLI_TRY(cli_get_choice(eval->arguments, OPTION(TYPE), &type));
     eval->single = type == WS_F32;
 
-    CLI_TRY(cli_open_device(eval->arguments, &eval->device, &eval->device_info));
+    ws_device_needs needs = {.languages = WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA) |
+                                          WS_LANGUAGE_BIT(WS_LANGUAGE_SPIRV),
+                             .features = WS_FEATURE_F64 | WS_FEATURE_I64};
+    CLI_TRY(cli_open_device(eval->arguments, needs, &eval->device, &eval->device_info));
     CLI_TRY(cli_circuit_read(eval->arguments, &eval->input));
     CLI_TRY(cli_circuit_require_root(eval->arguments, &eval->input));
     CLI_TRY(create_plan(eval));

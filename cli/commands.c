@@ -12,11 +12,11 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_DEVICE] = {.name = "--device",
                        .value = "NAME[:N]",
                        .help = "cpu, cuda, vulkan, webgpu or metal\n"
-                               "(default: $WARMSTART_DEVICE, or the fastest present)"},
+                               "(default: $WARMSTART_DEVICE, or the fastest that can)"},
 
     [OPTION_DEFINE] = {.name = "-D",
                        .value = "NAME[=VALUE]",
-                       .help = "Define a macro",
+                       .help = "Define a macro, or set a shader's constant",
                        .repeats = true},
     [OPTION_INCLUDE] = {.name = "-I",
                         .value = "DIR",
@@ -42,7 +42,7 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_GRID] = {.name = "--grid", .value = "X[,Y[,Z]]", .help = "Blocks in the grid"},
     [OPTION_BLOCK] = {.name = "--block",
                       .value = "X[,Y[,Z]]",
-                      .help = "Threads in a block (default: 1)"},
+                      .help = "Threads in a block (default: the shader's size, or 1)"},
     [OPTION_CLUSTER] = {.name = "--cluster", .value = "X[,Y[,Z]]", .help = "Blocks in a cluster"},
     [OPTION_SHARED] = {.name = "--shared",
                        .value = "BYTES",

@@ -69,8 +69,8 @@ extern const cli_option cli_options[OPTION_COUNT];
 
 #define OPTION(name) (&cli_options[OPTION_##name])
 
-/* Opens the device of --device, or the default one, and describes it. */
-cli_result cli_open_device(const cli_arguments *arguments, ws_device **device,
-                           ws_device_info *info);
+/* Opens the device of --device, or else the fastest that meets the needs, and describes it. */
+cli_result cli_open_device(const cli_arguments *arguments, ws_device_needs needs,
+                           ws_device **device, ws_device_info *info);
 
 #endif

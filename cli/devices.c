@@ -13,12 +13,27 @@ static const struct {
     {WS_FEATURE_OVERLAP, "overlap"},
     {WS_FEATURE_HOST_MEMORY, "host_memory"},
     {WS_FEATURE_C_FUNCTIONS, "c_functions"},
+    {WS_FEATURE_I64, "i64"},
+    {WS_FEATURE_F16, "f16"},
+    {WS_FEATURE_BINDINGS, "bindings"},
+    {WS_FEATURE_PINNED_ARGS, "pinned_args"},
+    {WS_FEATURE_DYNAMIC_SHARED, "dynamic_shared"},
+    {WS_FEATURE_SOFTWARE, "software"},
 };
 
-cli_result cli_open_device(const cli_arguments *arguments, ws_device **device, ws_device_info *info)
+static const char *const languages[] = {
+    [WS_LANGUAGE_CUDA] = "cuda",         [WS_LANGUAGE_PTX] = "ptx",   [WS_LANGUAGE_CUBIN] = "cubin",
+    [WS_LANGUAGE_SPIRV] = "spirv",       [WS_LANGUAGE_WGSL] = "wgsl", [WS_LANGUAGE_METAL] = "metal",
+    [WS_LANGUAGE_METALLIB] = "metallib",
+};
+
+cli_result cli_open_device(const cli_arguments *arguments, ws_device_needs needs,
+                           ws_device **device, ws_device_info *info)
 {
     const char *name = cli_value(arguments, OPTION(DEVICE));
-    ws_status status = ws_device_open(name, device);
+    needs.struct_size = sizeof needs;
+    ws_status status =
+        name && *name ? ws_device_open(name, device) : ws_device_open_for(&needs, device);
     if (status == WS_INVALID && name)
         return cli_misuse("%s", ws_last_error());
     CLI_CHECK(status);
@@ -27,14 +42,25 @@ cli_result cli_open_device(const cli_arguments *arguments, ws_device **device, w
     return cli_check(ws_device_get_info(*device, info));
 }
 
+/* A 0 is something that the device cannot tell. */
+static void print_line(const ws_device_info *info)
+{
+    printf("%-10s%s: %s", info->name, info->model, info->target);
+    if (info->features & WS_FEATURE_SOFTWARE)
+        printf(", in software");
+    else if (info->units)
+        printf(", %" PRIu32 " %s", info->units,
+               info->backend == WS_BACKEND_CPU ? "threads" : "multiprocessors");
+    if (info->memory_bytes)
+        printf(", %s", cli_bytes_text(info->memory_bytes).text);
+    printf("%s%s\n", *info->driver ? ", driver " : "", info->driver);
+}
+
 /* `json` is NULL for text. */
 static void print_device(cli_json *json, const ws_device_info *info)
 {
     if (!json) {
-        printf("%-10s%s: %s, %" PRIu32 " %s, %s%s%s\n", info->name, info->model, info->target,
-               info->units, info->backend == WS_BACKEND_CPU ? "threads" : "multiprocessors",
-               cli_bytes_text(info->memory_bytes).text, *info->driver ? ", driver " : "",
-               info->driver);
+        print_line(info);
         return;
     }
 
@@ -48,6 +74,19 @@ static void print_device(cli_json *json, const ws_device_info *info)
     cli_json_integer(json, "memory_bytes", (int64_t)info->memory_bytes);
     cli_json_integer(json, "max_block_threads", info->max_block_threads);
     cli_json_integer(json, "max_shared_bytes", (int64_t)info->max_shared_bytes);
+    if (info->features & WS_FEATURE_BINDINGS) {
+        cli_json_integer(json, "max_bindings", info->max_bindings);
+        cli_json_integer(json, "max_binding_bytes", (int64_t)info->max_binding_bytes);
+        cli_json_integer(json, "binding_alignment", info->binding_alignment);
+        cli_json_integer(json, "max_scalar_bytes", info->max_scalar_bytes);
+    }
+
+    cli_json_array(json, "languages");
+    for (size_t i = 0; i < CLI_COUNT_OF(languages); i++)
+        if (info->languages & WS_LANGUAGE_BIT(i))
+            cli_json_string(json, NULL, languages[i]);
+    cli_json_end(json);
+
     cli_json_array(json, "features");
     for (size_t i = 0; i < CLI_COUNT_OF(features); i++)
         if (info->features & features[i].bit)

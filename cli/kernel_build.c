@@ -40,9 +40,13 @@ static cli_result choose_target(job *build)
         CLI_CHECK(ws_device_open(target, &build->device));
         CLI_CHECK(ws_device_get_info(build->device, &info));
     } else {
-        CLI_TRY(cli_open_device(build->arguments, &build->device, &info));
+        CLI_TRY(cli_open_device(build->arguments, cli_kernel_needs(&build->source), &build->device,
+                                &info));
     }
     build->target = cli_format("%s", info.target);
+    if (info.features & WS_FEATURE_BINDINGS && cli_has(build->arguments, OPTION(OUTPUT)))
+        return cli_misuse("-o has nothing to save: what %s compiles is of use to its driver alone",
+                          info.name);
     return CLI_DONE;
 }
 

@@ -30,6 +30,26 @@ static bool is_file(const char *path, struct stat *facts)
     return path && stat(path, facts) == 0 && S_ISREG(facts->st_mode);
 }
 
+/* A pipe can be read only once, so nothing but its name tells its language. */
+static ws_language language_of_file(const char *path)
+{
+    enum { START_BYTES = 4096 };
+    struct stat facts;
+    ws_language language = ws_language_of_path(path);
+    FILE *file = !language && is_file(path, &facts) ? fopen(path, "rb") : NULL;
+    if (file) {
+        char start[START_BYTES];
+        language = ws_language_of_code(start, fread(start, 1, sizeof start, file));
+        fclose(file);
+    }
+    return language ? language : WS_LANGUAGE_CUDA;
+}
+
+ws_device_needs cli_kernel_needs(const ws_kernel_source *source)
+{
+    return (ws_device_needs){.languages = WS_LANGUAGE_BIT(language_of_file(source->path))};
+}
+
 cli_result cli_spare_file(const char *input, const char *output)
 {
     struct stat read, written;

@@ -8,6 +8,9 @@
 ws_kernel_source cli_kernel_source(const cli_arguments *arguments);
 void cli_kernel_source_free(ws_kernel_source *source);
 
+/* A device that runs the source's language. */
+ws_device_needs cli_kernel_needs(const ws_kernel_source *source);
+
 /* Each refuses an `output` that is that file, or that source or a header of it. It may be NULL. */
 cli_result cli_spare_file(const char *input, const char *output);
 cli_result cli_spare_source(const ws_kernel_source *source, const char *output);

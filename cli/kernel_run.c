@@ -85,7 +85,8 @@ static cli_result parse_values(job *run)
 
 static cli_result prepare(job *run)
 {
-    CLI_TRY(cli_open_device(run->arguments, &run->device, &run->device_info));
+    CLI_TRY(cli_open_device(run->arguments, cli_kernel_needs(&run->source), &run->device,
+                            &run->device_info));
     for (size_t i = 0; i < run->launch.arg_count; i++)
         CLI_TRY(cli_kernel_argument_upload(&run->values[i], run->device, &run->args[i]));
     CLI_CHECK(ws_kernel_load(run->device, &run->source, &run->report, &run->kernel));

@@ -31,8 +31,14 @@ _Noreturn void test_skip(const char *reason);
 void test_check_failure(const char *file, int line, ws_status got, ws_status wanted,
                         const char *text);
 
-/* Calls `run` with the name of each device present, or of $WARMSTART_DEVICE alone if that is set.
- * Returns the sum of its results, which count failures. */
+/* Whether $CI is "true". What is missing then fails a test, and does not skip it. */
+bool test_in_ci(void);
+
+/* Calls `run` with the name of each device present that runs one of the languages, or of
+ * $WARMSTART_DEVICE alone if that is set. Returns the sum of its results, which count failures. */
+int test_each_device_of(uint32_t languages, int (*run)(const char *device_name));
+
+/* The same, for CUDA C. */
 int test_each_device(int (*run)(const char *device_name));
 
 /* The path of a file in the reference data: ../shared, or $WARMSTART_SHARED_DIR. Without that

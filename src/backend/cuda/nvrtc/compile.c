@@ -374,7 +374,6 @@ static ws_status identify(ws_key *identity)
 
 const ws_compiler ws_nvrtc_compiler = {
     .name = "NVRTC",
-    .language = WS_LANGUAGE_CUDA,
     .identify = identify,
     .compile = compile,
     .inspect = ws_nvrtc_inspect,
