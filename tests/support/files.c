@@ -25,8 +25,7 @@ void test_shared_path(char path[TEST_PATH_BYTES], const char *relative)
 
     join(path, folder, "circuits");
     if (access(path, R_OK) != 0) {
-        const char *ci = getenv("CI");
-        assert_that(!ci || strcmp(ci, "true") != 0, "CI needs the reference data in %s", folder);
+        assert_that(!test_in_ci(), "CI needs the reference data in %s", folder);
         test_skip("the reference data is not in ../shared or $WARMSTART_SHARED_DIR");
     }
     join(path, folder, relative);
