@@ -1,0 +1,124 @@
+#include "binding.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "deferred.h"
+
+static deferred *_Atomic waiting; /* The latest first. */
+static atomic_bool main_thread_asked;
+static atomic_int threads_asking;
+static atomic_bool exiting;
+
+static PyObject *log_function;
+
+static int run_in_main_thread(void *unused)
+{
+    (void)unused;
+    atomic_store(&main_thread_asked, false);
+    run_deferred();
+    return 0;
+}
+
+void defer(deferred *work)
+{
+    work->next = atomic_load(&waiting);
+    while (!atomic_compare_exchange_weak(&waiting, &work->next, work))
+        continue;
+
+    atomic_fetch_add(&threads_asking, 1);
+    if (!atomic_load(&exiting) && !atomic_exchange(&main_thread_asked, true) &&
+        Py_AddPendingCall(run_in_main_thread, NULL) != 0)
+        atomic_store(&main_thread_asked, false);
+    atomic_fetch_sub(&threads_asking, 1);
+}
+
+void run_deferred(void)
+{
+    if (!atomic_load_explicit(&waiting, memory_order_relaxed))
+        return;
+
+    deferred *in_order = NULL;
+    for (deferred *work = atomic_exchange(&waiting, NULL), *next; work; work = next) {
+        next = work->next;
+        work->next = in_order;
+        in_order = work;
+    }
+
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    for (deferred *next; in_order; in_order = next) {
+        next = in_order->next;
+        in_order->run(in_order);
+        if (PyErr_Occurred())
+            PyErr_WriteUnraisable(NULL);
+    }
+    PyErr_Restore(type, value, traceback);
+}
+
+typedef struct log_message {
+    deferred work;
+    ws_log_level level;
+    char text[];
+} log_message;
+
+static void deliver_message(deferred *work)
+{
+    log_message *message = (log_message *)work;
+    if (!atomic_load(&exiting))
+        Py_XDECREF(
+            PyObject_CallFunction(log_function, "iN", (int)message->level, of_text(message->text)));
+    free(message);
+}
+
+static void keep_message(void *unused, ws_log_level level, const char *text)
+{
+    (void)unused;
+    size_t size = strlen(text) + 1;
+    log_message *message = malloc(sizeof *message + size);
+    if (!message)
+        return;
+
+    message->work.run = deliver_message;
+    message->level = level;
+    memcpy(message->text, text, size);
+    defer(&message->work);
+}
+
+static void forget_other_threads(void)
+{
+    atomic_store(&threads_asking, 0);
+    atomic_store(&main_thread_asked, false);
+}
+
+FUNCTION(start)
+{
+    PyObject *function;
+    if (!PARSE(IN(function)))
+        return NULL;
+
+    if (!log_function && pthread_atfork(NULL, NULL, forget_other_threads) != 0)
+        return PyErr_NoMemory();
+    Py_XDECREF(log_function);
+    log_function = Py_NewRef(function);
+    atomic_store(&exiting, false);
+    ws_set_log(WS_LOG_DEBUG, keep_message, NULL);
+    Py_RETURN_NONE;
+}
+
+/* From here on, no thread of the library touches the interpreter. */
+static PyObject *py_stop(PyObject *module, PyObject *unused)
+{
+    (void)module;
+    (void)unused;
+    ws_set_log(WS_LOG_ERROR, NULL, NULL);
+    run_deferred();
+
+    atomic_store(&exiting, true);
+    while (atomic_load(&threads_asking))
+        sched_yield();
+    Py_RETURN_NONE;
+}
+
+PyMethodDef deferred_functions[] = {EXPORT(start), {"stop", py_stop, METH_NOARGS, NULL}, {0}};

@@ -1,0 +1,93 @@
+"""The store on disk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import _native
+from ._errors import BadInputError, NotFoundError, PathLike, nanoseconds, positive, time_limit
+
+
+@dataclass(frozen=True)
+class StoreStats:
+    """The folder as a call left it, and what that call found or did."""
+
+    entries: int
+    bytes: int
+    max_bytes: int
+    damaged_entries: int
+    removed_entries: int
+    removed_bytes: int
+
+
+class Store:
+    """A folder of checksummed blobs that processes share: kernels, lowered circuits, and yours.
+
+    `path` defaults to $WARMSTART_CACHE_DIR, or else `warmstart` in the user's cache folder. The
+    entries used least recently go when it passes `max_bytes` (1 GiB), and any entry goes when it
+    has been unused for `max_age` seconds (30 days). A key is any bytes.
+    """
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        max_bytes: int | None = None,
+        max_age: float | None = None,
+        read_only: bool = False,
+    ) -> None:
+        limits = (
+            positive("max_bytes", max_bytes),
+            0 if max_age is None else nanoseconds("max_age", max_age),
+            _native.STORE_READ_ONLY if read_only else 0,
+        )
+        self._handle = _native.store_open((None if path is None else os.fsencode(path), *limits))
+        self.path = Path(_native.store_path(self._handle))
+        self._options = (os.fsencode(self.path), *limits)
+
+    def get(self, key: bytes) -> bytes | None:
+        """The entry, or None if it is missing or damaged."""
+        try:
+            return _native.store_get(self._handle, _native.key_of(key))
+        except (NotFoundError, BadInputError):
+            return None
+
+    def put(self, key: bytes, data: bytes, *, label: str | None = None) -> None:
+        """Adds or replaces an entry. `warmstart cache list` shows its label."""
+        _native.store_put(self._handle, _native.key_of(key), label, data)
+
+    def remove(self, key: bytes) -> None:
+        """Removes an entry, or raises NotFoundError."""
+        _native.store_remove(self._handle, _native.key_of(key))
+
+    @contextmanager
+    def lock(self, key: bytes, *, timeout: float | None = None) -> Iterator[None]:
+        """Holds the key against other threads and processes, so that one makes its entry."""
+        held = _native.store_lock(self._handle, _native.key_of(key), time_limit(timeout))
+        try:
+            yield
+        finally:
+            del held
+
+    def stats(self) -> StoreStats:
+        """Measures the folder."""
+        return StoreStats(**_native.store_stats(self._handle))
+
+    def verify(self) -> StoreStats:
+        """Reads every entry, and removes the damaged ones."""
+        return StoreStats(**_native.store_verify(self._handle))
+
+    def prune(self) -> StoreStats:
+        """Removes what is too old or past the byte limit."""
+        return StoreStats(**_native.store_prune(self._handle))
+
+    def clear(self) -> StoreStats:
+        """Removes every entry."""
+        return StoreStats(**_native.store_clear(self._handle))
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.path)!r})"
