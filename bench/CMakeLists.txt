@@ -1,7 +1,14 @@
+# The tests use this part too.
+add_library(bench_cells STATIC cell.c timing.c workload.c)
+target_include_directories(bench_cells PUBLIC .)
+target_link_libraries(bench_cells PUBLIC cli_common)
+
 add_executable(warmstart_bench
-    cell.c
+    answers.c
     circuit_cache.c
     circuits.c
+    first_gradient.c
+    floor.c
     folders.c
     kernel_cache.c
     launch.c
@@ -9,8 +16,8 @@ add_executable(warmstart_bench
     optimiser.c
     peers.c
     streams.c
-    timing.c)
-target_link_libraries(warmstart_bench PRIVATE cli_common ${CMAKE_DL_LIBS})
+    turns.c)
+target_link_libraries(warmstart_bench PRIVATE bench_cells ${CMAKE_DL_LIBS})
 set_target_properties(warmstart_bench PROPERTIES
     OUTPUT_NAME warmstart-bench
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

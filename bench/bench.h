@@ -17,8 +17,16 @@ typedef struct bench_suite {
 /* Every suite lists these two. */
 extern const cli_option BENCH_DEVICE, BENCH_JSON;
 
+/* With that option, a suite brackets each timing with these. Without it they do nothing. */
+extern const cli_option BENCH_TAKE_TURNS;
+cli_result bench_begin_turn(const cli_arguments *arguments);
+cli_result bench_end_turn(const cli_arguments *arguments);
+
+extern const bench_suite BENCH_ANSWERS;
 extern const bench_suite BENCH_CIRCUITS;
 extern const bench_suite BENCH_CIRCUIT_CACHE;
+extern const bench_suite BENCH_FIRST_GRADIENT;
+extern const bench_suite BENCH_FLOOR;
 extern const bench_suite BENCH_KERNEL_CACHE;
 extern const bench_suite BENCH_LAUNCH;
 extern const bench_suite BENCH_OPTIMISER;
@@ -34,8 +42,15 @@ double bench_seconds(void);
 /* Sorts the samples. */
 double bench_median(double *samples, size_t count);
 
-/* The device's time for one replay, between two events: the median of as many as fit in a few
- * tenths of a second, after one to warm up. */
+/* The median of what `trial` gives: after a warm-up, as many times as fit in a fraction of a
+ * second, and at least five. */
+typedef cli_result bench_trial(void *context, double *seconds);
+cli_result bench_sample(bench_trial *trial, void *context, double *seconds);
+
+/* Ends the stream's capture, and instantiates the graph. */
+cli_result bench_end_capture(ws_stream *stream, ws_executable **executable);
+
+/* The device's time for one replay, between two events, sampled in that way. */
 cli_result bench_time_replay(ws_stream *stream, ws_executable *executable, double *seconds);
 
 #endif

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "cell.h"
 #include "peers.h"
@@ -13,6 +12,8 @@ static const cli_option TYPE = {"--type", "f64|f32", "of the weights and the res
 static const cli_option AS_WRITTEN = {"--as-written", NULL, "do not smooth", false};
 static const cli_option MASKS = {"--masks", NULL, "give up to 16 literals a log weight of -1e9",
                                  false};
+static const cli_option EVERY_MODE = {
+    "--every-mode", NULL, "both types: as written, smoothed, and smoothed with masks", false};
 static const cli_option EXECUTOR = {"--executor", "auto|vector|shared|global|levels",
                                     "force an executor", false};
 static const cli_option PEERS = {"--peers", "FILE",
@@ -22,77 +23,154 @@ static const cli_option PEERS = {"--peers", "FILE",
 
 enum { MOST_BATCHES = 32 };
 
+/* In the order in which one workload can go through them. */
+typedef struct weighting {
+    bool as_written, masks;
+} weighting;
+static const weighting EVERY_WEIGHTING[] = {{.as_written = true}, {0}, {.masks = true}};
+static const ws_type EVERY_TYPE[] = {WS_F64, WS_F32};
+
 typedef struct suite {
+    const cli_arguments *arguments;
     ws_device *device;
+    bool on_cpu;
     cli_json *json;
-    bench_cell cell;
+    char *folder;
+    ws_store *store;
+
+    ws_executor executor;
+    const weighting *weightings;
+    const ws_type *types;
+    size_t weighting_count, type_count;
+    weighting chosen_weighting;
     size_t batches[MOST_BATCHES];
     size_t batch_count;
+
     bench_peers peers;
     double log_speedups, worst_speedup;
     size_t compared;
 } suite;
 
-static double peak_megabytes(void)
+/* What the cells of one circuit and batch size share. */
+typedef struct batch {
+    const char *name;
+    ws_circuit_info circuit;
+    double peer_seconds;
+    bench_workload work;
+    weighting weights;
+} batch;
+
+static const char *type_name(ws_type type)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (double)usage.ru_maxrss * 1024 / 1e6;
+    return type == WS_F32 ? "f32" : "f64";
 }
 
-static void write_cell(cli_json *json, const char *name, const bench_cell *cell,
-                       double load_seconds, double peer_seconds)
+static const char *mode_name(weighting weights)
+{
+    if (weights.masks)
+        return weights.as_written ? "written-masks" : "masks";
+    return weights.as_written ? "written" : "smoothed";
+}
+
+static void write_cell(cli_json *json, const batch *rows, const bench_cell *cell, double seconds)
 {
     cli_json_object(json, NULL);
-    cli_json_string(json, "circuit", name);
-    cli_json_integer(json, "rows", (int64_t)cell->options.max_rows);
-    cli_json_string(json, "executor", ws_executor_name(cell->plan.executor));
-    cli_json_integer(json, "products", (int64_t)cell->plan.products);
-    cli_json_number(json, "load_seconds", load_seconds);
-    cli_json_number(json, "plan_seconds", cell->plan_seconds);
-    cli_json_number(json, "seconds", cell->seconds);
-    if (peer_seconds > 0)
-        cli_json_number(json, "peer_seconds", peer_seconds);
+    cli_json_string(json, "circuit", rows->name);
+    cli_json_integer(json, "variables", rows->circuit.variables);
+    cli_json_integer(json, "edges", (int64_t)rows->circuit.edges);
+    cli_json_integer(json, "rows", (int64_t)cell->rows);
+    cli_json_string(json, "type", type_name(cell->options.type));
+    cli_json_string(json, "mode", mode_name(rows->weights));
+    cli_json_string(json, "executor", ws_executor_name(cell->info.executor));
+    cli_json_integer(json, "products", (int64_t)cell->info.products);
+    cli_json_integer(json, "levels", cell->info.levels);
+    cli_json_integer(json, "plan_bytes",
+                     (int64_t)(cell->info.program_bytes + cell->info.workspace_bytes));
+    cli_json_number(json, "seconds", seconds);
     cli_json_end(json);
 }
 
-static cli_result run_cell(suite *state, const char *name, ws_circuit *circuit, double load_seconds,
-                           size_t rows, double peer_seconds)
+static void print_cell(suite *state, const batch *rows, const bench_cell *cell, double seconds)
 {
-    bench_cell *cell = &state->cell;
-    ws_circuit_info info = {.struct_size = sizeof info};
-    cell->options.max_rows = rows;
-    CLI_CHECK(ws_circuit_get_info(circuit, &info));
-    CLI_TRY(bench_run_cell(state->device, circuit, cell));
-
-    printf("%-26s %9llu %8.3f %6zu %-8s %12.1f", name, (unsigned long long)info.edges,
-           load_seconds + cell->plan_seconds, rows, ws_executor_name(cell->plan.executor),
-           cell->seconds * 1e6);
-    if (peer_seconds > 0) {
-        double speedup = peer_seconds / cell->seconds;
-        printf(" %10.0f %7.1fx", peer_seconds * 1e6, speedup);
+    printf("%-26s %9llu %6zu %-4s %-9s %-8s %12.1f", rows->name,
+           (unsigned long long)rows->circuit.edges, cell->rows, type_name(cell->options.type),
+           mode_name(rows->weights), ws_executor_name(cell->info.executor), seconds * 1e6);
+    if (rows->peer_seconds > 0) {
+        double speedup = rows->peer_seconds / seconds;
+        printf(" %10.0f %7.1fx", rows->peer_seconds * 1e6, speedup);
         state->log_speedups += log(speedup);
         state->worst_speedup = state->compared++ ? fmin(state->worst_speedup, speedup) : speedup;
     }
     putchar('\n');
+}
 
+static cli_result measure_cell(suite *state, const batch *rows, bench_cell *cell)
+{
+    if (bench_cell_prepare(cell, state->device, &rows->work) != CLI_DONE)
+        return cli_fail("in %s, %zu rows, %s, %s", rows->name, rows->work.rows,
+                        type_name(cell->options.type), mode_name(rows->weights));
+
+    double seconds;
+    CLI_TRY(bench_begin_turn(state->arguments));
+    CLI_TRY(bench_cell_time(cell, &seconds));
+    if (cli_has(state->arguments, &BENCH_TAKE_TURNS))
+        write_cell(&(cli_json){.file = stdout}, rows, cell, seconds);
+    else
+        print_cell(state, rows, cell, seconds);
     if (state->json)
-        write_cell(state->json, name, cell, load_seconds, peer_seconds);
+        write_cell(state->json, rows, cell, seconds);
+    return bench_end_turn(state->arguments);
+}
+
+static cli_result run_modes(suite *state, batch *rows)
+{
+    CLI_CHECK(ws_circuit_get_info(rows->work.circuit, &rows->circuit));
+    CLI_TRY(bench_workload_fill(&rows->work));
+    for (size_t at = 0; at < state->weighting_count; at++) {
+        bool solved = at > 0 && rows->weights.as_written == state->weightings[at].as_written;
+        rows->weights = state->weightings[at];
+        if (!solved)
+            CLI_TRY(bench_workload_solve(&rows->work, rows->weights.as_written));
+        if (rows->weights.masks)
+            CLI_TRY(bench_workload_mask(&rows->work));
+
+        for (size_t type = 0; type < state->type_count; type++) {
+            bench_cell cell = {.options = {.type = state->types[type],
+                                           .as_written = rows->weights.as_written,
+                                           .executor = state->executor}};
+            cli_result result = measure_cell(state, rows, &cell);
+            bench_cell_free(&cell);
+            CLI_TRY(result);
+        }
+    }
     return CLI_DONE;
 }
 
-/* Takes over the circuit. */
-static cli_result run_circuit(suite *state, const char *name, ws_circuit *circuit, double start)
+static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit, size_t size,
+                            double peer_seconds)
 {
-    double load_seconds = bench_seconds() - start;
+    batch rows = {
+        .name = name,
+        .circuit.struct_size = sizeof rows.circuit,
+        .peer_seconds = peer_seconds,
+        .work = {
+            .circuit = circuit, .rows = size, .store = state->store, .tests_cpu = state->on_cpu}};
+    cli_result result = run_modes(state, &rows);
+    bench_workload_free(&rows.work);
+    return result;
+}
+
+/* Takes over the circuit. */
+static cli_result run_circuit(suite *state, const char *name, ws_circuit *circuit)
+{
     cli_result result = CLI_DONE;
     for (size_t at = 0; at < state->peers.count && result == CLI_DONE; at++) {
         const bench_peer *peer = &state->peers.items[at];
         if (strcmp(name, peer->circuit) == 0)
-            result = run_cell(state, name, circuit, load_seconds, peer->rows, peer->seconds);
+            result = run_batch(state, name, circuit, peer->rows, peer->seconds);
     }
     for (size_t at = 0; !state->peers.count && at < state->batch_count && result == CLI_DONE; at++)
-        result = run_cell(state, name, circuit, load_seconds, state->batches[at], 0);
+        result = run_batch(state, name, circuit, state->batches[at], 0);
 
     ws_circuit_release(circuit);
     return result;
@@ -110,13 +188,12 @@ static const char *end_of_name(const char *name)
 static cli_result run_file(suite *state, const char *path)
 {
     ws_circuit *circuit;
-    double start = bench_seconds();
     CLI_CHECK(ws_circuit_load(path, NULL, &circuit));
 
     const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     const char *end = end_of_name(file);
     char *name = cli_format("%.*s", (int)(end ? (size_t)(end - file) : strlen(file)), file);
-    cli_result result = run_circuit(state, name, circuit, start);
+    cli_result result = run_circuit(state, name, circuit);
     free(name);
     return result;
 }
@@ -142,7 +219,6 @@ static cli_result run_path(suite *state, const char *path)
 
 static cli_result run_constraint(suite *state, size_t k, int32_t count)
 {
-    double start = bench_seconds();
     ws_builder *builder;
     CLI_CHECK(ws_builder_create(&builder));
     int32_t *literals = cli_allocate((size_t)count, sizeof *literals);
@@ -154,7 +230,7 @@ static cli_result run_constraint(suite *state, size_t k, int32_t count)
     cli_result result = cli_check(ws_builder_finish(builder, &root, 1, NULL, &circuit));
     char *name = cli_format("exactly %zu of %d", k, count);
     if (result == CLI_DONE)
-        result = run_circuit(state, name, circuit, start);
+        result = run_circuit(state, name, circuit);
 
     free(name);
     free(literals);
@@ -190,14 +266,23 @@ static cli_result configure(suite *state, const cli_arguments *arguments)
     CLI_TRY(cli_get_choice(arguments, &TYPE, &type));
     CLI_TRY(cli_get_choice(arguments, &EXECUTOR, &executor));
     CLI_TRY(read_batches(state, arguments));
-    state->cell.masks = cli_has(arguments, &MASKS);
-    state->cell.options = (ws_plan_options){.struct_size = sizeof(ws_plan_options),
-                                            .type = (ws_type)type,
-                                            .as_written = cli_has(arguments, &AS_WRITTEN),
-                                            .executor = (ws_executor)executor};
+    state->executor = (ws_executor)executor;
+    state->chosen_weighting =
+        (weighting){cli_has(arguments, &AS_WRITTEN), cli_has(arguments, &MASKS)};
+
+    bool every = cli_has(arguments, &EVERY_MODE);
+    state->weightings = every ? EVERY_WEIGHTING : &state->chosen_weighting;
+    state->weighting_count = every ? CLI_COUNT_OF(EVERY_WEIGHTING) : 1;
+    state->types = every ? EVERY_TYPE : &EVERY_TYPE[type];
+    state->type_count = every ? CLI_COUNT_OF(EVERY_TYPE) : 1;
+
+    CLI_TRY(bench_make_folder(&state->folder));
+    ws_store_options store = {.struct_size = sizeof store, .path = state->folder};
+    CLI_CHECK(ws_store_open(&store, &state->store));
 
     ws_device_info info = {.struct_size = sizeof info};
     CLI_CHECK(ws_device_get_info(state->device, &info));
+    state->on_cpu = info.backend == WS_BACKEND_CPU;
     const char *peers = cli_value(arguments, &PEERS);
     return peers ? bench_read_peers(peers, info.model, &state->peers) : CLI_DONE;
 }
@@ -205,8 +290,8 @@ static cli_result configure(suite *state, const cli_arguments *arguments)
 static cli_result run_all(suite *state, const cli_arguments *arguments)
 {
     CLI_TRY(configure(state, arguments));
-    printf("%-26s %9s %8s %6s %-8s %12s%s\n", "circuit", "edges", "ready s", "rows", "executor",
-           "time us", state->peers.count ? "    peer us  faster" : "");
+    printf("%-26s %9s %6s %-4s %-9s %-8s %12s%s\n", "circuit", "edges", "rows", "type", "mode",
+           "executor", "time us", state->peers.count ? "    peer us  faster" : "");
     if (state->json)
         cli_json_array(state->json, "cells");
 
@@ -219,25 +304,25 @@ static cli_result run_all(suite *state, const cli_arguments *arguments)
     }
 
     if (state->compared)
-        printf("over %zu of %zu cells: geometric mean %.1fx, worst %.1fx\n", state->compared,
-               state->peers.count, exp(state->log_speedups / (double)state->compared),
-               state->worst_speedup);
-    printf("peak host memory: %.0f MB\n", peak_megabytes());
+        printf("over %zu cells: geometric mean %.1fx, worst %.1fx\n", state->compared,
+               exp(state->log_speedups / (double)state->compared), state->worst_speedup);
     return CLI_DONE;
 }
 
 static cli_result run(const cli_arguments *arguments, ws_device *device, cli_json *json)
 {
-    suite state = {.device = device, .json = json};
+    suite state = {.arguments = arguments, .device = device, .json = json};
     cli_result result = run_all(&state, arguments);
     free(state.peers.items);
+    ws_store_release(state.store);
+    bench_remove_folder(state.folder);
     return result;
 }
 
 const bench_suite BENCH_CIRCUITS = {
     {"circuits", "[FILE|FOLDER]...", 0, CLI_ANY_NUMBER,
      "Time log Z and every gradient, with random weights in each row.",
-     "Without files it makes circuits of its own. Answers are checked before they are timed.\n"
-     "\"ready\" is the time to load the circuit and make the plan.",
-     CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &ROWS, &TYPE, &AS_WRITTEN, &MASKS, &EXECUTOR, &PEERS)},
+     "Without files it makes circuits of its own. Every answer is checked before it is timed.",
+     CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &ROWS, &TYPE, &AS_WRITTEN, &MASKS, &EVERY_MODE,
+                 &EXECUTOR, &PEERS, &BENCH_TAKE_TURNS)},
     run};

@@ -8,8 +8,9 @@ static const char PROGRAM[] = "warmstart-bench";
 
 /* The first is the default. */
 static const bench_suite *const SUITES[] = {
-    &BENCH_CIRCUITS, &BENCH_CIRCUIT_CACHE, &BENCH_KERNEL_CACHE,
-    &BENCH_LAUNCH,   &BENCH_OPTIMISER,     &BENCH_STREAMS,
+    &BENCH_CIRCUITS, &BENCH_FIRST_GRADIENT, &BENCH_FLOOR,
+    &BENCH_ANSWERS,  &BENCH_CIRCUIT_CACHE,  &BENCH_KERNEL_CACHE,
+    &BENCH_LAUNCH,   &BENCH_OPTIMISER,      &BENCH_STREAMS,
 };
 
 const cli_option BENCH_DEVICE = {"--device", "NAME", "such as cpu or cuda:1; default: the fastest",
@@ -33,7 +34,9 @@ static cli_result run_on(const bench_suite *suite, const cli_arguments *argument
         return cli_fail("cannot create %s: %s", path, strerror(errno));
     cli_json_object(&json, NULL);
     cli_json_string(&json, "suite", suite->syntax.name);
-    cli_json_string(&json, "device", info.model);
+    cli_json_string(&json, "device", info.name);
+    cli_json_string(&json, "model", info.model);
+    cli_json_string(&json, "driver", info.driver);
     cli_json_string(&json, "version", ws_version());
 
     cli_result result = suite->run(arguments, device, &json);
@@ -49,7 +52,7 @@ static cli_result run(const bench_suite *suite, const cli_arguments *arguments)
         cli_print_help(PROGRAM, &suite->syntax);
         puts("\nSuites:");
         for (size_t at = 0; at < CLI_COUNT_OF(SUITES); at++)
-            printf("  %-10s %s\n", SUITES[at]->syntax.name, SUITES[at]->syntax.summary);
+            printf("  %-15s %s\n", SUITES[at]->syntax.name, SUITES[at]->syntax.summary);
         return CLI_DONE;
     }
 

@@ -4,7 +4,8 @@
 #include "bench.h"
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 201 };
-static const double SAMPLING_SECONDS = 0.2;
+static const double WARMING_SECONDS = 0.005;
+static const double SAMPLING_SECONDS = 0.05;
 
 double bench_seconds(void)
 {
@@ -26,37 +27,57 @@ double bench_median(double *samples, size_t count)
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
-static cli_result sample_replays(ws_stream *stream, ws_executable *executable, ws_event *start,
-                                 ws_event *end, double *seconds)
+cli_result bench_sample(bench_trial *trial, void *context, double *seconds)
 {
-    CLI_CHECK(ws_stream_replay(stream, executable));
-    CLI_CHECK(ws_stream_synchronize(stream));
+    double deadline = bench_seconds() + WARMING_SECONDS;
+    do
+        CLI_TRY(trial(context, seconds));
+    while (bench_seconds() < deadline);
 
     double samples[MOST_SAMPLES];
     size_t count = 0;
-    double deadline = bench_seconds() + SAMPLING_SECONDS;
-    while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && bench_seconds() < deadline)) {
-        CLI_CHECK(ws_stream_record(stream, start));
-        CLI_CHECK(ws_stream_replay(stream, executable));
-        CLI_CHECK(ws_stream_record(stream, end));
-        CLI_CHECK(ws_event_elapsed(start, end, &samples[count++]));
-    }
+    deadline = bench_seconds() + SAMPLING_SECONDS;
+    while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && bench_seconds() < deadline))
+        CLI_TRY(trial(context, &samples[count++]));
     *seconds = bench_median(samples, count);
     return CLI_DONE;
+}
+
+cli_result bench_end_capture(ws_stream *stream, ws_executable **executable)
+{
+    ws_graph *graph;
+    CLI_CHECK(ws_stream_end_capture(stream, NULL, &graph));
+    cli_result result = cli_check(ws_graph_instantiate(graph, executable));
+    ws_graph_release(graph);
+    return result;
+}
+
+typedef struct replay {
+    ws_stream *stream;
+    ws_executable *executable;
+    ws_event *start, *end;
+} replay;
+
+static cli_result replay_once(void *context, double *seconds)
+{
+    const replay *self = context;
+    CLI_CHECK(ws_stream_record(self->stream, self->start));
+    CLI_CHECK(ws_stream_replay(self->stream, self->executable));
+    CLI_CHECK(ws_stream_record(self->stream, self->end));
+    return cli_check(ws_event_elapsed(self->start, self->end, seconds));
 }
 
 cli_result bench_time_replay(ws_stream *stream, ws_executable *executable, double *seconds)
 {
     ws_event_options timed = {.struct_size = sizeof timed, .timing = true};
-    ws_event *start = NULL;
-    ws_event *end = NULL;
-    cli_result result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &start));
+    replay self = {.stream = stream, .executable = executable};
+    cli_result result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &self.start));
     if (result == CLI_DONE)
-        result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &end));
+        result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &self.end));
     if (result == CLI_DONE)
-        result = sample_replays(stream, executable, start, end, seconds);
+        result = bench_sample(replay_once, &self, seconds);
 
-    ws_event_release(start);
-    ws_event_release(end);
+    ws_event_release(self.start);
+    ws_event_release(self.end);
     return result;
 }
