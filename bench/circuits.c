@@ -54,7 +54,6 @@ typedef struct suite {
 /* What the cells of one circuit and batch size share. */
 typedef struct batch {
     const char *name;
-    ws_circuit_info circuit;
     double peer_seconds;
     bench_workload work;
     weighting weights;
@@ -76,8 +75,8 @@ static void write_cell(cli_json *json, const batch *rows, const bench_cell *cell
 {
     cli_json_object(json, NULL);
     cli_json_string(json, "circuit", rows->name);
-    cli_json_integer(json, "variables", rows->circuit.variables);
-    cli_json_integer(json, "edges", (int64_t)rows->circuit.edges);
+    cli_json_integer(json, "variables", (int64_t)rows->work.variables);
+    cli_json_integer(json, "edges", (int64_t)rows->work.edges);
     cli_json_integer(json, "rows", (int64_t)cell->rows);
     cli_json_string(json, "type", type_name(cell->options.type));
     cli_json_string(json, "mode", mode_name(rows->weights));
@@ -92,8 +91,8 @@ static void write_cell(cli_json *json, const batch *rows, const bench_cell *cell
 
 static void print_cell(suite *state, const batch *rows, const bench_cell *cell, double seconds)
 {
-    printf("%-26s %9llu %6zu %-4s %-9s %-8s %12.1f", rows->name,
-           (unsigned long long)rows->circuit.edges, cell->rows, type_name(cell->options.type),
+    printf("%-26s %9zu %6zu %-4s %-9s %-8s %12.1f", rows->name,
+           rows->work.edges, cell->rows, type_name(cell->options.type),
            mode_name(rows->weights), ws_executor_name(cell->info.executor), seconds * 1e6);
     if (rows->peer_seconds > 0) {
         double speedup = rows->peer_seconds / seconds;
@@ -124,7 +123,6 @@ static cli_result measure_cell(suite *state, const batch *rows, bench_cell *cell
 
 static cli_result run_modes(suite *state, batch *rows)
 {
-    CLI_CHECK(ws_circuit_get_info(rows->work.circuit, &rows->circuit));
     CLI_TRY(bench_workload_fill(&rows->work));
     for (size_t at = 0; at < state->weighting_count; at++) {
         bool solved = at > 0 && rows->weights.as_written == state->weightings[at].as_written;
@@ -151,7 +149,7 @@ static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit,
 {
     batch rows = {
         .name = name,
-        .circuit.struct_size = sizeof rows.circuit,
+        
         .peer_seconds = peer_seconds,
         .work = {
             .circuit = circuit, .rows = size, .store = state->store, .tests_cpu = state->on_cpu}};

@@ -1,7 +1,9 @@
 /* From a circuit's file to its first gradient, with the device open and the kernels cached. */
-#include <sys/resource.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cell.h"
+#include "common/files.h"
 
 enum { MOST_RUNS = 5 };
 static const double RUNNING_SECONDS = 0.5;
@@ -49,21 +51,38 @@ static cli_result prepare(trial *state)
     return bench_cell_prepare(&state->cell, state->device, &state->work);
 }
 
+/* Unlike getrusage, this leaves out what the process inherited from the one that started it. */
+static int64_t peak_bytes(void)
+{
+    static const char key[] = "VmHWM:";
+    cli_bytes status = {0};
+    const char *found =
+        cli_read_file("/proc/self/status", &status) == CLI_DONE ? strstr(status.data, key) : NULL;
+    int64_t kibibytes = found ? strtoll(found + strlen(key), NULL, 10) : 0;
+    free(status.data);
+    return kibibytes * 1024;
+}
+
+/* A line of its own if `json` is NULL, and otherwise keys of that object. */
 static void report(trial *state, size_t runs, cli_json *json)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
     double load = bench_median(state->load, runs);
     double plan = bench_median(state->plan, runs);
     double total = bench_median(state->total, runs);
-    printf("load %s, plan %s, in all %s\n", cli_seconds_text(load).text,
-           cli_seconds_text(plan).text, cli_seconds_text(total).text);
-    if (json) {
-        cli_json_number(json, "load_seconds", load);
-        cli_json_number(json, "plan_seconds", plan);
-        cli_json_number(json, "seconds", total);
-        cli_json_integer(json, "peak_host_bytes", (int64_t)usage.ru_maxrss * 1024);
+    if (!json) {
+        printf("load %s, plan %s, in all %s\n", cli_seconds_text(load).text,
+               cli_seconds_text(plan).text, cli_seconds_text(total).text);
+        return;
     }
+
+    cli_json_integer(json, "edges", (int64_t)state->work.edges);
+    cli_json_integer(json, "rows", 1);
+    cli_json_string(json, "type", "f64");
+    cli_json_string(json, "mode", "smoothed");
+    cli_json_number(json, "load_seconds", load);
+    cli_json_number(json, "plan_seconds", plan);
+    cli_json_number(json, "seconds", total);
+    cli_json_integer(json, "peak_host_bytes", peak_bytes());
 }
 
 static cli_result measure(trial *state, const cli_arguments *arguments, cli_json *json)
@@ -75,7 +94,16 @@ static cli_result measure(trial *state, const cli_arguments *arguments, cli_json
     double deadline = bench_seconds() + RUNNING_SECONDS;
     while (runs == 0 || (runs < MOST_RUNS && bench_seconds() < deadline))
         CLI_TRY(run_once(state, runs++));
-    report(state, runs, json);
+
+    report(state, runs, NULL);
+    if (json)
+        report(state, runs, json);
+    if (cli_has(arguments, &BENCH_TAKE_TURNS)) {
+        cli_json line = {.file = stdout};
+        cli_json_object(&line, NULL);
+        report(state, runs, &line);
+        cli_json_end(&line);
+    }
     return CLI_DONE;
 }
 

@@ -6,11 +6,25 @@
 
 static const char PROGRAM[] = "warmstart-bench";
 
+/* Every suite's heading says all that this one has to. */
+static cli_result do_nothing(const cli_arguments *arguments, ws_device *device, cli_json *json)
+{
+    (void)arguments, (void)device, (void)json;
+    return CLI_DONE;
+}
+
+static const bench_suite DEVICE = {
+    .syntax = {.name = "device",
+               .summary = "Name the device that would be timed.",
+               .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON)},
+    .run = do_nothing,
+};
+
 /* The first is the default. */
 static const bench_suite *const SUITES[] = {
     &BENCH_CIRCUITS, &BENCH_FIRST_GRADIENT, &BENCH_FLOOR,
     &BENCH_ANSWERS,  &BENCH_CIRCUIT_CACHE,  &BENCH_KERNEL_CACHE,
-    &BENCH_LAUNCH,   &BENCH_OPTIMISER,      &BENCH_STREAMS,
+    &BENCH_LAUNCH,   &BENCH_OPTIMISER,      &BENCH_STREAMS, &DEVICE,
 };
 
 const cli_option BENCH_DEVICE = {"--device", "NAME", "such as cpu or cuda:1; default: the fastest",

@@ -30,6 +30,7 @@ cli_result bench_workload_fill(bench_workload *work)
         return cli_fail("the benchmark takes circuits with one root, not %u", info.roots);
 
     work->variables = info.variables;
+    work->edges = info.edges;
     for (int table = 0; table < BENCH_TABLES; table++)
         work->tables[table] =
             cli_allocate(rows_held(work) * columns_of(work, table), sizeof(double));

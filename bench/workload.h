@@ -22,7 +22,7 @@ typedef struct bench_workload {
      * row by row for a batch, and in a batch for a single row. */
     bool tests_cpu;
 
-    size_t variables;
+    size_t variables, edges;
     double *tables[BENCH_TABLES];
     ws_plan *reference;
 } bench_workload;

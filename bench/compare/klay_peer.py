@@ -10,6 +10,10 @@ from typing import Any
 
 from . import files
 
+# KLay's own options, but for the CUDA graph, which the caller makes around both passes.
+COMPILING = {"triton.autotune_pointwise": False}
+MOST_RECOMPILES = 64
+
 
 def load(path: Path | str) -> Any:
     """A klay.Circuit."""
@@ -23,8 +27,20 @@ def load(path: Path | str) -> Any:
     return circuit
 
 
+def compile_layers(torch: Any, layers: Any) -> None:
+    """Compiles each kind of layer once for all widths, in a time that no depth makes longer."""
+    config = importlib.import_module("torch._dynamo.config")
+    vars_off = ("force_parameter_static_shapes", "force_nn_module_property_static_shapes")
+    for name in vars_off:
+        setattr(config, name, False)
+    setattr(config, "recompile_limit", MOST_RECOMPILES)
+    setattr(importlib.import_module("torch.fx.experimental._config"), "use_duck_shape", False)
+    for layer in layers:
+        layer.forward = torch.compile(layer.forward, dynamic=True, options=COMPILING)
+
+
 def torch_function(
-    circuit: Any, device: Any, semiring: str = "log", compiled: bool = False
+    circuit: Any, device: Any, semiring: str = "log", compiled: bool = False, by_layer: bool = False
 ) -> Callable[[Any, Any], Any]:
     """Gives log Z for each row, in a way that a CUDA graph can capture.
 
@@ -33,6 +49,8 @@ def torch_function(
     """
     torch = importlib.import_module("torch")
     module = circuit.to_torch_module(semiring, compile=False).to(device)
+    if by_layer:
+        compile_layers(torch, module.layers)
 
     def log_z(true: Any, false: Any) -> Any:
         literals = torch.stack([true.T, false.T], dim=1).flatten(0, 1)
@@ -45,9 +63,7 @@ def torch_function(
     if not compiled:
         return log_z
 
-    # KLay's own options, but for the CUDA graph, which the caller makes around both passes.
-    options = {"triton.autotune_pointwise": False}
-    function: Callable[[Any, Any], Any] = torch.compile(log_z, dynamic=False, options=options)
+    function: Callable[[Any, Any], Any] = torch.compile(log_z, dynamic=False, options=COMPILING)
     return function
 
 

@@ -1,0 +1,88 @@
+"""What a peer's process is given and held to: warmstart's inputs, its answers, and one clock."""
+
+from __future__ import annotations
+
+import importlib
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# Far looser than warmstart's own contract: f32 in log space loses digits as log Z grows.
+LOG_Z_TOLERANCE = 1e-4
+MARGINAL_TOLERANCE = 1e-2
+
+SAMPLE_SECONDS = 0.002
+SAMPLING_SECONDS = 0.05
+FEWEST_SAMPLES = 3
+SLOW_SECONDS = 0.25
+
+
+class WrongAnswerError(Exception):
+    pass
+
+
+@dataclass
+class Answers:
+    """NumPy arrays with a row for each row of the batch."""
+
+    true: Any
+    false: Any
+    grad_true: Any
+    grad_false: Any
+    log_z: Any
+
+    def check(self, log_z: Any, grad_true: Any, grad_false: Any) -> None:
+        numpy = importlib.import_module("numpy")
+        scale = numpy.maximum(1, abs(self.log_z))
+        for name, got, wanted, tolerance in [
+            ("log Z", log_z, self.log_z, LOG_Z_TOLERANCE * scale),
+            ("a marginal", grad_true, self.grad_true, MARGINAL_TOLERANCE),
+            ("a marginal", grad_false, self.grad_false, MARGINAL_TOLERANCE),
+        ]:
+            given = numpy.asarray(got).reshape(wanted.shape)
+            with numpy.errstate(invalid="ignore"):
+                wrong = (given != wanted) & ~(abs(given - wanted) <= tolerance)
+            if wrong.any():
+                raise WrongAnswerError(
+                    f"wrong answer: {name} of {given[wrong][0]:.6g}, not {wanted[wrong][0]:.6g}"
+                )
+
+
+def fetch(program: str, circuit: Path, rows: int, smoothed: bool) -> Answers:
+    numpy = importlib.import_module("numpy")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "answers")
+        command = [program, "answers", "--device", "cpu", "--rows", str(rows)]
+        command += [] if smoothed else ["--as-written"]
+        subprocess.run([*command, str(circuit), str(path)], check=True, stdout=subprocess.DEVNULL)
+        with path.open("rb") as file:
+            return Answers(*(numpy.load(file) for _ in range(5)))
+
+
+def median_seconds(call: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
+    """The time for one call that has been made before.
+
+    Short calls are queued back to back and waited for once, which hides the host's share of them.
+    """
+
+    def sample(calls: int) -> float:
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = call()
+        wait(result)
+        return (time.perf_counter() - start) / calls
+
+    samples = [sample(1)]
+    if samples[0] > SLOW_SECONDS:
+        return samples[0]
+
+    calls = 1 + int(SAMPLE_SECONDS / samples[0])
+    deadline = time.perf_counter() + SAMPLING_SECONDS
+    while len(samples) < FEWEST_SAMPLES or time.perf_counter() < deadline:
+        samples.append(sample(calls))
+    return statistics.median(samples)

@@ -1,0 +1,156 @@
+"""The measurements. Each part fills in its own object of the results, as the figures come."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from . import files, generate, recorded
+from .session import Session, version_of
+from .targets import LARGE_EDGES
+from .turns import Job, Record
+
+USUAL_BATCHES = [1, 128, 4096]
+LARGEST_BATCH_MOST_BYTES = 8 << 20
+KLAY_PEERS = ("klay-compiled", "klay-layers", "klay-jax", "klay-torch")
+
+# A peer is stopped, and known to be slower, once it has had this many times warmstart's time.
+PATIENCE = 20
+LEAST_PATIENCE_SECONDS = 4
+
+
+def batches_for(session: Session, path: Path) -> list[int]:
+    large = session.quick or path.stat().st_size > LARGEST_BATCH_MOST_BYTES
+    return session.batches or USUAL_BATCHES[: -1 if large else None]
+
+
+def klay_jobs(
+    session: Session, into: list[Record], path: Path, device: str, batches: list[int], seconds: float = 0
+) -> list[Job]:
+    jobs = []
+    for peer in (peer for peer in KLAY_PEERS if peer in session.peers):
+        # A compile for each batch size, side by side.
+        groups = [[rows] for rows in batches] if peer == "klay-compiled" else [batches]
+        jobs += [session.peer_job(into, peer, path, device, group, seconds) for group in groups]
+    return jobs
+
+
+def gpu(session: Session, part: Record) -> None:
+    """Every mode on each GPU device, and the peers on the first."""
+    devices = [device for device in session.devices if not device.startswith("cpu")]
+    if not devices:
+        part["skipped"] = "there is no GPU"
+        return
+
+    floor = session.suite("floor", devices[0])
+    part |= {"devices": devices, "floor": floor, "cells": [], "peers": []}
+    if session.recorded:
+        part["peers"] += recorded.read(session.recorded, floor["model"])
+
+    batches = {path: batches_for(session, path) for path in reversed(session.circuits)}
+    for device in devices:
+        session.run(
+            [
+                session.cells_job(part["cells"], path, device, rows, "--every-mode")
+                for path, rows in batches.items()
+            ]
+        )
+        session.say(f"warmstart is timed on {device}")
+
+    if devices[0].startswith("cuda"):
+        jobs = [klay_jobs(session, part["peers"], path, devices[0], batches[path]) for path in batches]
+        session.run([job for group in jobs for job in group])
+
+
+def cpu(session: Session, part: Record) -> None:
+    part |= {"cells": [], "peers": []}
+    cells, peers, sdds = part["cells"], part["peers"], session.sdds()
+    jobs = []
+    for path in reversed(session.circuits):
+        batches = [1, 128, 1024] if path in sdds else [128]
+        jobs.append(session.cells_job(cells, path, "cpu", batches, threads=1))
+    jobs += [session.cells_job(cells, path, "cpu", [1024], threads=2) for path in sdds]
+    if "pysdd" in session.peers:
+        readable = [path for path in sdds if files.vtree_of(path).exists()]
+        jobs += [session.peer_job(peers, "pysdd", path, "cpu", [1]) for path in readable]
+    session.run(jobs)
+    session.say("warmstart and PySDD are timed")
+
+    ours = {cell["circuit"]: cell["seconds"] for cell in cells if cell["rows"] == 128}
+    jobs = []
+    for path in reversed(session.circuits):
+        seconds = max(LEAST_PATIENCE_SECONDS, PATIENCE * ours.get(path.name, 0))
+        jobs += klay_jobs(session, peers, path, "cpu", [128], seconds)
+    session.run(jobs)
+
+
+def load(session: Session, part: Record) -> None:
+    """From a file to the first gradient, beside KLay's load."""
+    part |= {"cells": [], "peers": []}
+    device = session.devices[0]
+    session.run(
+        [session.own_job(part["cells"], ["first-gradient"], path, device) for path in session.circuits]
+    )
+
+    cells = {cell["circuit"]: cell for cell in part["cells"]}
+    jobs = []
+    for path in session.circuits:
+        cell = cells.get(path.name)
+        if cell and "klay-load" in session.peers and (session.quick or cell["edges"] > LARGE_EDGES):
+            seconds = max(LEAST_PATIENCE_SECONDS, PATIENCE * cell["seconds"])
+            jobs.append(session.peer_job(part["peers"], "klay-load", path, "cpu", [1], seconds))
+    session.run(jobs)
+
+
+def scaling(session: Session, part: Record) -> None:
+    pairs = generate.tenfold(session.scratch, session.quick)
+    part |= {"cells": [], "loads": [], "rows": 8 if session.quick else 128}
+    part["pairs"] = {shape: [path.name for path in pair] for shape, pair in pairs.items()}
+    rows = part["rows"]
+    jobs = []
+    for device in dict.fromkeys([session.devices[0], "cpu"]):
+        # On the CPU one thread, so that the larger batch gains nothing from more of them.
+        threads = int(device.startswith("cpu"))
+        for small, large in pairs.values():
+            for path, batches in [(small, [rows, 10 * rows]), (large, [rows])]:
+                jobs.append(session.cells_job(part["cells"], path, device, batches, threads=threads))
+                jobs.append(session.own_job(part["loads"], ["first-gradient"], path, device))
+    session.run(jobs)
+
+
+def runtime(session: Session, part: Record) -> None:
+    """The suites for kernels, streams and graphs, which time the raw driver themselves."""
+    device = session.devices[0]
+    with_cupy = "cupy" in session.peers and device.startswith("cuda")
+    for name in ("kernel-cache", "launch", "streams", "optimiser", "circuit-cache"):
+        try:
+            words = ["--cupy"] if with_cupy and name == "kernel-cache" else []
+            part[name] = session.suite(name, device, *words)
+        except ChildProcessError as error:
+            session.fail(name, str(error))
+        session.save()
+
+
+def torch(session: Session, part: Record) -> None:
+    """A training step in PyTorch."""
+    missing = [module for module in ("torch", "warmstart") if not version_of(module)]
+    if missing:
+        part["skipped"] = f"it needs the Python package {' and '.join(missing)}"
+        return
+
+    path = session.scratch / "torch.json"
+    device = "cuda" if session.devices[0].startswith("cuda") else "cpu"
+    command = [sys.executable, "-m", f"{__package__}.torch_step", "--device", device]
+    command += ["--json", str(path), *(["--quick"] if session.quick else [])]
+    done = subprocess.run([*command, *map(str, session.circuits)], stdout=subprocess.DEVNULL)
+    if done.returncode:
+        raise ChildProcessError(f"exit status {done.returncode}")
+    part["step"] = json.loads(path.read_text())
+
+
+PARTS: dict[str, Callable[[Session, Record], None]] = {
+    part.__name__: part for part in (gpu, cpu, load, scaling, runtime, torch)
+}

@@ -1,0 +1,151 @@
+"""What the parts of one run share: its options, its results so far, and ways to start work."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import importlib.util
+import json
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import files, turns
+from .turns import Job, Record
+
+FORMAT_VERSION = 1
+
+# The modules that each peer needs, and the packages that they come in.
+PEERS = {
+    "klay-jax": ("klay", "jax"),
+    "klay-torch": ("klay", "torch"),
+    "klay-compiled": ("klay", "torch"),
+    "klay-layers": ("klay", "torch"),
+    "klay-load": ("klay",),
+    "pysdd": ("pysdd", "numpy"),
+    "cupy": ("cupy",),
+}
+PACKAGES = {"klay": ["klaycircuits"], "cupy": ["cupy", "cupy-cuda12x", "cupy-cuda13x"]}
+
+PEER_ENVIRONMENT = {
+    # Processes share the GPU's memory while they prepare, and each may take it all in its turn.
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.95",
+    "PYTORCH_ALLOC_CONF": "expandable_segments:True",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+OWN_SECONDS = 600
+
+
+def version_of(module: str) -> str | None:
+    """None if it is not installed."""
+    if importlib.util.find_spec(module) is None:
+        return None
+    for package in PACKAGES.get(module, [module]):
+        try:
+            return importlib.metadata.version(package)
+        except importlib.metadata.PackageNotFoundError:
+            continue
+    return "unknown"
+
+
+@dataclass
+class Session:
+    program: str
+    circuits: list[Path]
+    devices: list[str]
+    peers: list[str]
+    batches: list[int]
+    recorded: Path | None
+    width: int
+    limit: int
+    quick: bool
+    scratch: Path
+    output: Path
+    results: Record
+    started: float = field(default_factory=time.monotonic)
+
+    def say(self, text: str) -> None:
+        print(f"[{time.monotonic() - self.started:4.0f} s] {text}", file=sys.stderr, flush=True)
+
+    def save(self) -> None:
+        partial = self.output.with_suffix(".partial")
+        partial.write_text(json.dumps(self.results, indent=1) + "\n")
+        partial.replace(self.output)
+
+    def fail(self, what: str, cause: str) -> None:
+        """For a failure of warmstart's, which fails the run. A peer's is only a result."""
+        self.results["failures"].append(f"{what}: {cause}")
+        self.say(f"FAILED {what}: {cause}")
+
+    def run(self, jobs: list[Job]) -> None:
+        turns.run(jobs, self.width, self.save)
+
+    def suite(self, name: str, device: str, *words: str) -> Record:
+        """One of warmstart-bench's suites: its figures, with what it printed as "text"."""
+        path = self.scratch / "suite.json"
+        command = [self.program, name, "--json", str(path), *words]
+        done = subprocess.run(
+            command + (["--device", device] if device else []), capture_output=True, text=True
+        )
+        if done.returncode:
+            raise ChildProcessError(done.stderr.strip() or f"exit status {done.returncode}")
+        return {**json.loads(path.read_text()), "text": done.stdout}
+
+    def own_job(
+        self, into: list[Record], words: list[str], path: Path, device: str, threads: int = 0
+    ) -> Job:
+        """A suite of warmstart-bench on one circuit."""
+        label: Record = {"circuit": path.name, "device": device, "threads": threads}
+        return Job(
+            [self.program, *words, "--take-turns", "--device", device, str(path)],
+            lambda record: into.append(record | label),
+            lambda cause: self.fail(f"{path.name} on {device}", cause),
+            OWN_SECONDS,
+            OWN_SECONDS,
+            {"WARMSTART_CPU_THREADS": str(threads)} if threads else {},
+        )
+
+    def cells_job(
+        self, into: list[Record], path: Path, device: str, batches: list[int], *more: str, threads: int = 0
+    ) -> Job:
+        sizes = [f"--rows={rows}" for rows in batches]
+        return self.own_job(into, ["circuits", *sizes, *more], path, device, threads)
+
+    def peer_job(
+        self,
+        into: list[Record],
+        peer: str,
+        path: Path,
+        device: str,
+        batches: list[int],
+        turn_seconds: float = 0,
+    ) -> Job:
+        label: Record = {"circuit": path.name, "peer": peer}
+        load_seconds = max(1, round(turn_seconds if peer == "klay-load" else self.limit / 3))
+
+        def on_failure(cause: str) -> None:
+            record: Record = {"mode": "", "failure": cause}
+            if cause.endswith(signal.SIGALRM.name):
+                record |= {"failure": f"not loaded in {load_seconds} s", "over": load_seconds}
+            elif cause.startswith(turns.TURN_TOO_LONG):
+                record["over"] = turn_seconds or self.limit
+            done = {cell["rows"] for cell in into if label.items() <= cell.items()}
+            into.extend(label | record | {"rows": rows} for rows in batches if rows not in done)
+
+        words = [peer, self.program, device, load_seconds, path, *batches]
+        return Job(
+            [sys.executable, "-m", f"{__package__}.peer", *map(str, words)],
+            lambda record: into.append(label | record),
+            on_failure,
+            self.limit,
+            turn_seconds + 1 if turn_seconds else self.limit,
+            PEER_ENVIRONMENT | ({"JAX_PLATFORMS": "cpu"} if device == "cpu" else {}),
+        )
+
+    def sdds(self) -> list[Path]:
+        return [path for path in self.circuits if files.format_of(path) == "sdd"]
