@@ -91,9 +91,9 @@ static void write_cell(cli_json *json, const batch *rows, const bench_cell *cell
 
 static void print_cell(suite *state, const batch *rows, const bench_cell *cell, double seconds)
 {
-    printf("%-26s %9zu %6zu %-4s %-9s %-8s %12.1f", rows->name,
-           rows->work.edges, cell->rows, type_name(cell->options.type),
-           mode_name(rows->weights), ws_executor_name(cell->info.executor), seconds * 1e6);
+    printf("%-26s %9zu %6zu %-4s %-9s %-8s %12.1f", rows->name, rows->work.edges, cell->rows,
+           type_name(cell->options.type), mode_name(rows->weights),
+           ws_executor_name(cell->info.executor), seconds * 1e6);
     if (rows->peer_seconds > 0) {
         double speedup = rows->peer_seconds / seconds;
         printf(" %10.0f %7.1fx", rows->peer_seconds * 1e6, speedup);
@@ -149,7 +149,7 @@ static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit,
 {
     batch rows = {
         .name = name,
-        
+
         .peer_seconds = peer_seconds,
         .work = {
             .circuit = circuit, .rows = size, .store = state->store, .tests_cpu = state->on_cpu}};

@@ -24,7 +24,8 @@ static const bench_suite DEVICE = {
 static const bench_suite *const SUITES[] = {
     &BENCH_CIRCUITS, &BENCH_FIRST_GRADIENT, &BENCH_FLOOR,
     &BENCH_ANSWERS,  &BENCH_CIRCUIT_CACHE,  &BENCH_KERNEL_CACHE,
-    &BENCH_LAUNCH,   &BENCH_OPTIMISER,      &BENCH_STREAMS, &DEVICE,
+    &BENCH_LAUNCH,   &BENCH_OPTIMISER,      &BENCH_STREAMS,
+    &DEVICE,
 };
 
 const cli_option BENCH_DEVICE = {"--device", "NAME", "such as cpu or cuda:1; default: the fastest",

@@ -43,8 +43,15 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("circuits", nargs="*", type=Path, help="files or folders; default: generate some")
     add("--parts", type=names_from(PARTS), default=list(PARTS), help=f"of {','.join(PARTS)}")
-    add("--peers", type=names_from(PEERS), default=list(PEERS), help=f"none, or of {','.join(PEERS)}")
-    add("--device", action="append", help="may repeat; default: the fastest, and Vulkan on that GPU")
+    add(
+        "--peers",
+        type=names_from(PEERS),
+        default=list(PEERS),
+        help=f"none, or of {','.join(PEERS)}",
+    )
+    add(
+        "--device", action="append", help="may repeat; default: the fastest, and Vulkan on that GPU"
+    )
     add("--rows", action="append", type=positive, help="a GPU's batch size; default: 1, 128, 4096")
     add("--recorded", type=Path, metavar="FILE", help="peers' earlier times, as in recorded.py")
     add("--limit", type=positive, default=120, help="seconds for a peer to load and compile")
@@ -82,7 +89,11 @@ def find_devices(session: Session) -> list[str]:
 
 def find_circuits(options: argparse.Namespace, scratch: Path) -> list[Path]:
     """Plain files, the smallest first."""
-    found = files.find(options.circuits) if options.circuits else generate.varied(scratch, options.quick)
+    found = (
+        files.find(options.circuits)
+        if options.circuits
+        else generate.varied(scratch, options.quick)
+    )
     names = [files.plain_name(path) for path in found]
     if not found:
         raise ValueError("found no circuit: a name must end in .nnf or .sdd, before any .xz or .gz")
@@ -95,7 +106,12 @@ def find_circuits(options: argparse.Namespace, scratch: Path) -> list[Path]:
 
 def measure(options: argparse.Namespace, scratch: Path) -> Record:
     versions = {module: version_of(module) for peer in options.peers for module in PEERS[peer]}
-    results: Record = {"format": FORMAT_VERSION, "arguments": sys.argv[1:], "parts": {}, "failures": []}
+    results: Record = {
+        "format": FORMAT_VERSION,
+        "arguments": sys.argv[1:],
+        "parts": {},
+        "failures": [],
+    }
     session = Session(
         program=options.program,
         circuits=find_circuits(options, scratch),
@@ -133,7 +149,9 @@ def main() -> int:
     try:
         options.output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="warmstart-bench-") as scratch:
-            results = read_results(options.show) if options.show else measure(options, Path(scratch))
+            results = (
+                read_results(options.show) if options.show else measure(options, Path(scratch))
+            )
         if picture := plot.draw(results):
             (options.output / "plot.svg").write_text(picture, encoding="utf-8")
     except (OSError, ValueError) as error:

@@ -145,12 +145,19 @@ def growths(part: Record) -> list[Growth]:
     found = []
     rows = part["rows"]
     for device in dict.fromkeys(cell["device"] for cell in part["cells"]):
-        timed, loads = matching(part["cells"], device=device), matching(part["loads"], device=device)
+        timed, loads = (
+            matching(part["cells"], device=device),
+            matching(part["loads"], device=device),
+        )
         for shape, (small, large) in part["pairs"].items():
             base = matching(timed, circuit=small, rows=rows)
             for label, key, other in [
                 (f"{short_name(small)}, {shape}", "edges", matching(timed, circuit=large)),
-                (f"{short_name(small)}, more rows", "rows", matching(timed, rows=10 * rows, circuit=small)),
+                (
+                    f"{short_name(small)}, more rows",
+                    "rows",
+                    matching(timed, rows=10 * rows, circuit=small),
+                ),
             ]:
                 if not base or not other:
                     continue
@@ -161,6 +168,8 @@ def growths(part: Record) -> list[Growth]:
                 first = matching(loads, circuit=small) + matching(loads, circuit=large)
                 if key == "edges" and len(first) == 2:
                     costs["First gradient"] = first[1]["seconds"] / first[0]["seconds"]
-                    costs["Host's memory"] = first[1]["peak_host_bytes"] / first[0]["peak_host_bytes"]
+                    costs["Host's memory"] = (
+                        first[1]["peak_host_bytes"] / first[0]["peak_host_bytes"]
+                    )
                 found.append(Growth(f"{device}: {label}", other[0][key] / base[0][key], costs))
     return found

@@ -118,10 +118,10 @@ def random_decisions(variables: int, width: int) -> D4:
         rest = scope[len(decided) :]
         parts = [rest[: len(rest) // 2], rest[len(rest) // 2 :]] if splits else []
         heads = [[circuit.node("o") for _ in layers[-1][::2]] for _ in parts]
-        for head, part in zip(heads, parts):
+        for head, part in zip(heads, parts, strict=True):
             region(head, part)
         for head in heads:
-            for node, child in zip(layers[-1], cover(head, len(layers[-1]))):
+            for node, child in zip(layers[-1], cover(head, len(layers[-1])), strict=True):
                 circuit.arc(node, child)
 
         for depth in reversed(range(len(decided))):

@@ -29,12 +29,12 @@ def load(path: Path | str) -> Any:
 
 def compile_layers(torch: Any, layers: Any) -> None:
     """Compiles each kind of layer once for all widths, in a time that no depth makes longer."""
-    config = importlib.import_module("torch._dynamo.config")
-    vars_off = ("force_parameter_static_shapes", "force_nn_module_property_static_shapes")
-    for name in vars_off:
-        setattr(config, name, False)
-    setattr(config, "recompile_limit", MOST_RECOMPILES)
-    setattr(importlib.import_module("torch.fx.experimental._config"), "use_duck_shape", False)
+    dynamo: Any = importlib.import_module("torch._dynamo.config")
+    shapes: Any = importlib.import_module("torch.fx.experimental._config")
+    dynamo.force_parameter_static_shapes = False
+    dynamo.force_nn_module_property_static_shapes = False
+    dynamo.recompile_limit = MOST_RECOMPILES
+    shapes.use_duck_shape = False
     for layer in layers:
         layer.forward = torch.compile(layer.forward, dynamic=True, options=COMPILING)
 

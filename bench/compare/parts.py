@@ -28,7 +28,12 @@ def batches_for(session: Session, path: Path) -> list[int]:
 
 
 def klay_jobs(
-    session: Session, into: list[Record], path: Path, device: str, batches: list[int], seconds: float = 0
+    session: Session,
+    into: list[Record],
+    path: Path,
+    device: str,
+    batches: list[int],
+    seconds: float = 0,
 ) -> list[Job]:
     jobs = []
     for peer in (peer for peer in KLAY_PEERS if peer in session.peers):
@@ -61,7 +66,9 @@ def gpu(session: Session, part: Record) -> None:
         session.say(f"warmstart is timed on {device}")
 
     if devices[0].startswith("cuda"):
-        jobs = [klay_jobs(session, part["peers"], path, devices[0], batches[path]) for path in batches]
+        jobs = [
+            klay_jobs(session, part["peers"], path, devices[0], batches[path]) for path in batches
+        ]
         session.run([job for group in jobs for job in group])
 
 
@@ -92,7 +99,10 @@ def load(session: Session, part: Record) -> None:
     part |= {"cells": [], "peers": []}
     device = session.devices[0]
     session.run(
-        [session.own_job(part["cells"], ["first-gradient"], path, device) for path in session.circuits]
+        [
+            session.own_job(part["cells"], ["first-gradient"], path, device)
+            for path in session.circuits
+        ]
     )
 
     cells = {cell["circuit"]: cell for cell in part["cells"]}
@@ -116,7 +126,9 @@ def scaling(session: Session, part: Record) -> None:
         threads = int(device.startswith("cpu"))
         for small, large in pairs.values():
             for path, batches in [(small, [rows, 10 * rows]), (large, [rows])]:
-                jobs.append(session.cells_job(part["cells"], path, device, batches, threads=threads))
+                jobs.append(
+                    session.cells_job(part["cells"], path, device, batches, threads=threads)
+                )
                 jobs.append(session.own_job(part["loads"], ["first-gradient"], path, device))
     session.run(jobs)
 

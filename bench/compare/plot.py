@@ -49,14 +49,18 @@ class Axis:
             unit = min(max(power // 3, 0), len(UNITS) - 1)
             label = f"{10.0 ** (power - 3 * unit):g} {UNITS[unit]}"
             shapes.append(line(x, TOP - ROW / 2, x, bottom, f'stroke="{RULE}"'))
-            shapes.append(text(x, bottom + 15, label, f'text-anchor="middle" font-size="10" fill="{FAINT}"'))
+            shapes.append(
+                text(x, bottom + 15, label, f'text-anchor="middle" font-size="10" fill="{FAINT}"')
+            )
         return shapes
 
 
 def panel(cells: list[Cell], names: list[str], left: float, width: float) -> list[str]:
     seconds = [s for cell in cells for s in (cell.seconds(), figures.seconds_of(cell.peers)) if s]
     first = math.floor(math.log10(min(seconds) * 1e6))
-    axis = Axis(left, width - GAIN, first, max(first + 1, math.ceil(math.log10(max(seconds) * 1e6))))
+    axis = Axis(
+        left, width - GAIN, first, max(first + 1, math.ceil(math.log10(max(seconds) * 1e6)))
+    )
 
     shapes = axis.draw(TOP + (len(names) - 0.5) * ROW)
     shapes.append(text(left, TOP - ROW, f"Batch {cells[0].rows:,}", 'font-weight="600"'))
@@ -66,7 +70,10 @@ def panel(cells: list[Cell], names: list[str], left: float, width: float) -> lis
         if peer:
             style = f'text-anchor="end" font-weight="600" fill="{OURS}"'
             shapes.append(line(ours, y, axis.at(peer), y, 'stroke="#b9c2cb" stroke-width="2"'))
-            shapes += [dot(axis.at(peer), y, PEER), text(left + width - 4, y + 4, times(cell.speedup()), style)]
+            shapes += [
+                dot(axis.at(peer), y, PEER),
+                text(left + width - 4, y + 4, times(cell.speedup()), style),
+            ]
         shapes.append(dot(ours, y, OURS))
     return shapes
 
@@ -92,14 +99,23 @@ def draw(results: Record) -> str | None:
     mean = targets.mean_of({cell.label: cell.speedup() for cell in cells})
     title = "log Z and every gradient"
     title += f": {times(mean)} as fast as the fastest peer (geometric mean)" if mean else ""
-    peers = {figures.peer_name(peer).split(",")[0].split()[0] for cell in cells for peer in cell.peers}
+    peers = {
+        figures.peer_name(peer).split(",")[0].split()[0] for cell in cells for peer in cell.peers
+    }
 
     shapes = [
         text(MARGIN, 30, title, 'font-size="17" font-weight="600"'),
         dot(MARGIN + 5, 51, OURS),
         text(MARGIN + 16, 55, "warmstart, smoothed, f64"),
-        text(WIDTH - MARGIN, 55, f"{model}. Further left is faster.", f'text-anchor="end" fill="{FAINT}"'),
-        text(MARGIN + NAMES, TOP - ROW, "edges", f'text-anchor="end" font-size="10" fill="{FAINT}"'),
+        text(
+            WIDTH - MARGIN,
+            55,
+            f"{model}. Further left is faster.",
+            f'text-anchor="end" fill="{FAINT}"',
+        ),
+        text(
+            MARGIN + NAMES, TOP - ROW, "edges", f'text-anchor="end" font-size="10" fill="{FAINT}"'
+        ),
     ]
     if mean:
         shapes.append(dot(MARGIN + 200, 51, PEER))
@@ -108,18 +124,23 @@ def draw(results: Record) -> str | None:
         y = TOP + row * ROW + 4
         size = f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.{int(count < 1e4)}f}K"
         shapes.append(text(MARGIN, y, short_name(circuit)))
-        shapes.append(text(MARGIN + NAMES, y, size, f'text-anchor="end" font-size="10" fill="{FAINT}"'))
+        shapes.append(
+            text(MARGIN + NAMES, y, size, f'text-anchor="end" font-size="10" fill="{FAINT}"')
+        )
 
     step = (WIDTH - 2 * MARGIN - NAMES) / len(batches)
     for column, rows in enumerate(batches):
         left = MARGIN + NAMES + GAP + column * step
-        shapes += panel([cell for cell in cells if cell.rows == rows], list(edges), left, step - GAP)
+        shapes += panel(
+            [cell for cell in cells if cell.rows == rows], list(edges), left, step - GAP
+        )
 
     height = TOP + (len(edges) - 0.5) * ROW + BOTTOM
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height:.0f}" '
-            f'width="{WIDTH}" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="{INK}">',
+            f'width="{WIDTH}" font-family="Helvetica, Arial, sans-serif" font-size="12" '
+            f'fill="{INK}">',
             f"<title>{escape(title)}</title>",
             f'<rect width="{WIDTH}" height="{height:.0f}" rx="6" fill="#fff"/>',
             *shapes,

@@ -23,7 +23,10 @@ def speed_table(part: Record) -> Table:
     rows = []
     for cell in cells:
         peer = cell.fastest_peer()
-        row = [*start_of(cell), *([microseconds(peer["seconds"]), peer_name(peer)] if peer else ["", ""])]
+        row = [
+            *start_of(cell),
+            *([microseconds(peer["seconds"]), peer_name(peer)] if peer else ["", ""]),
+        ]
         for mode in MODES:
             gain = f" ({times(cell.speedup(*mode))})" if cell.speedup(*mode) else ""
             row.append(microseconds(cell.seconds(*mode)) + gain)
@@ -52,7 +55,16 @@ def floor_table(part: Record) -> Table:
         rows.append([*row, times(cell.mask_cost())])
     return Table(
         "The floor, and masks",
-        [*CELL_HEADER, "Edges", "Executor", "f64 floor", "Over it", "f32 floor", "Over it", "Masks"],
+        [
+            *CELL_HEADER,
+            "Edges",
+            "Executor",
+            "f64 floor",
+            "Over it",
+            "f32 floor",
+            "Over it",
+            "Masks",
+        ],
         rows,
         f"The floor, in microseconds, is the larger of an empty launch "
         f"({microseconds(floor['launch_seconds'])}) and the time to move the weights, the results "
@@ -114,19 +126,31 @@ def gpu(part: Record) -> Iterator[Table]:
     cells = figures.gpu_cells(part)
     names, rows, notes = peer_columns(cells)
     if names:
-        rows = [start_of(cell) + row for cell, row in zip(cells, rows)]
+        rows = [start_of(cell) + row for cell, row in zip(cells, rows, strict=True)]
         yield Table("The peers", CELL_HEADER + names, rows, f"In microseconds.{notes}")
 
 
 def bounded(cell: Cell) -> str:
     """The gain over the peers, which is a lower bound if they were all stopped."""
-    return ("> " if cell.least_speedup() and not cell.speedup() else "") + times(cell.least_speedup())
+    return ("> " if cell.least_speedup() and not cell.speedup() else "") + times(
+        cell.least_speedup()
+    )
 
 
 def cpu(part: Record) -> Iterator[Table]:
     yield Table(
         "SDDs on the CPU",
-        ["Circuit", "PySDD", "One row", "Gain", "Batch 128", "Gain", "Batch 1,024", "Two threads", "Gain"],
+        [
+            "Circuit",
+            "PySDD",
+            "One row",
+            "Gain",
+            "Batch 128",
+            "Gain",
+            "Batch 1,024",
+            "Two threads",
+            "Gain",
+        ],
         [
             [
                 short_name(sdd.circuit),
@@ -138,9 +162,9 @@ def cpu(part: Record) -> Iterator[Table]:
             ]
             for sdd in figures.sdd_figures(part)
         ],
-        "Microseconds for each row, smoothed, in f64, on one thread unless it says two. warmstart's "
-        "time is the whole call, from log weights to marginals. PySDD's is `propagate` alone, on "
-        "plain weights, or in log space where those underflow.",
+        "Microseconds for each row, smoothed, in f64, on one thread unless it says two. "
+        "warmstart's time is the whole call, from log weights to marginals. PySDD's is `propagate` "
+        "alone, on plain weights, or in log space where those underflow.",
     )
 
     cells = figures.cpu_cells(part)
@@ -150,7 +174,7 @@ def cpu(part: Record) -> Iterator[Table]:
         ["Circuit", "warmstart", *names, "Gain"],
         [
             [short_name(cell.circuit), microseconds(cell.seconds()), *row, bounded(cell)]
-            for cell, row in zip(cells, rows)
+            for cell, row in zip(cells, rows, strict=True)
         ],
         f"Microseconds on one thread: warmstart smoothed in f64, KLay as written in f32.{notes}",
     )
@@ -168,8 +192,8 @@ def load(part: Record) -> Iterator[Table]:
         "From a file to the first gradient",
         ["Circuit", "Edges", "Load", "Plan", "In all", "KLay's load", "Gain"],
         rows,
-        "In milliseconds, from plain text, with the device open and the kernels cached. KLay's time "
-        "is for reading the file alone.",
+        "In milliseconds, from plain text, with the device open and the kernels cached. KLay's "
+        "time is for reading the file alone.",
     )
 
 
@@ -191,7 +215,9 @@ def tables(results: Record) -> Iterator[Table]:
         if parts.get(make.__name__, {}).get("cells"):
             yield from make(parts[make.__name__])
     if "step" in parts.get("torch", {}):
-        yield from importlib.import_module(".torch_step", __package__).tables(parts["torch"]["step"])
+        yield from importlib.import_module(".torch_step", __package__).tables(
+            parts["torch"]["step"]
+        )
     yield targets.table(results)
 
 

@@ -111,7 +111,13 @@ class Session:
         )
 
     def cells_job(
-        self, into: list[Record], path: Path, device: str, batches: list[int], *more: str, threads: int = 0
+        self,
+        into: list[Record],
+        path: Path,
+        device: str,
+        batches: list[int],
+        *more: str,
+        threads: int = 0,
     ) -> Job:
         sizes = [f"--rows={rows}" for rows in batches]
         return self.own_job(into, ["circuits", *sizes, *more], path, device, threads)

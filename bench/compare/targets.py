@@ -93,7 +93,9 @@ def cpu(part: Record) -> Iterator[Verdict]:
 
 
 def load(part: Record) -> Iterator[Verdict]:
-    large = [cell for cell in figures.cells(part["cells"], part["peers"]) if cell.edges > LARGE_EDGES]
+    large = [
+        cell for cell in figures.cells(part["cells"], part["peers"]) if cell.edges > LARGE_EDGES
+    ]
     speedups = {short_name(cell.circuit): cell.least_speedup() for cell in large}
     yield in_each("First gradient, against KLay's load", speedups, 3)
 

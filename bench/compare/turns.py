@@ -13,6 +13,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -40,11 +41,14 @@ class Process:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.child: subprocess.Popen[str] | None = None
-        self.errors = tempfile.TemporaryFile("w+", errors="replace")
+        self.errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self.ended = False
+        self.prepared_in = 0.0
 
     def prepare(self) -> None:
+        start = time.monotonic()
         self._run_until("ready", self.job.prepare_seconds, "not ready")
+        self.prepared_in = round(time.monotonic() - start, 2)
 
     def take_turn(self) -> None:
         self._run_until("timed", self.job.turn_seconds, TURN_TOO_LONG)
@@ -88,7 +92,7 @@ class Process:
                 if line.strip() == word and not late.is_set():
                     return
                 if line.startswith("{") and line.endswith("}\n"):
-                    self.job.on_result(json.loads(line))
+                    self.job.on_result(json.loads(line) | {"prepare_seconds": self.prepared_in})
             child.communicate()
         finally:
             timer.cancel()
