@@ -1,0 +1,15 @@
+// One level over many workgroups, or a run of narrow ones in a workgroup per tile. Grid: workgroups
+// per tile by tiles.
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#pragma use_vulkan_memory_model
+
+#include "run.glsl"
+
+layout(push_constant) uniform Stage { ws_spirv_stage stage; };
+
+void main()
+{
+    machine = stage.machine;
+    run(stage.span, grid_team());
+}
