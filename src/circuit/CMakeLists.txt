@@ -23,6 +23,7 @@ target_sources(warmstart_objects PRIVATE
     lowering/stored.c
     plan.c
     precision.c
+    support.c
     tables.c
     upload.c)
 
@@ -30,3 +31,4 @@ add_subdirectory(analysis)
 add_subdirectory(cpu)
 add_subdirectory(formats)
 add_subdirectory(gpu)
+add_subdirectory(spirv)

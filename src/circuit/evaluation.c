@@ -16,7 +16,7 @@ static ws_status bind_workspace(const ws_plan *plan, ws_buffer *given, ws_arg *a
     if (size < plan->info.workspace_bytes)
         return ws_fail(WS_INVALID, "the plan needs a `workspace` of %zu bytes, and got %zu",
                        plan->info.workspace_bytes, size);
-    if ((uintptr_t)ws_buffer_native(given) % WORKSPACE_ALIGNMENT)
+    if ((uintptr_t)ws_buffer_address(given) % WORKSPACE_ALIGNMENT)
         return ws_fail(WS_INVALID, "`workspace` is not aligned to %d bytes", WORKSPACE_ALIGNMENT);
     *arg = ws_arg_range(WS_ARG_WRITE, given, 0, plan->info.workspace_bytes);
     return WS_OK;

@@ -3,8 +3,12 @@
 #include "base/sized.h"
 #include "circuit/lowering/stored.h"
 #include "circuit/precision.h"
+#include "circuit/support.h"
 
-enum { DEFAULT_SHARE_OF_MEMORY = 4 };
+enum {
+    DEFAULT_SHARE_OF_MEMORY = 4,
+    ASSUMED_UNITS = 32 /* Of a device that does not say. */
+};
 
 static void destroy(ws_object *object)
 {
@@ -49,6 +53,9 @@ static ws_status read_options(ws_plan *plan, const ws_plan_options *options)
 
     plan->device_info.struct_size = sizeof plan->device_info;
     WS_TRY(ws_device_get_info(plan->device, &plan->device_info));
+    WS_TRY(ours->purpose == WS_FOR_ASSIGNMENTS
+               ? ws_require_every_query(&plan->device_info, "most probable assignments and samples")
+               : ws_require_evaluation(&plan->device_info));
     bool has_functions = plan->device_info.features & WS_FEATURE_C_FUNCTIONS;
     if (ours->executor == WS_EXECUTOR_VECTOR && !has_functions)
         return ws_fail(WS_UNSUPPORTED, "the vector executor runs on the CPU, not on %s",
@@ -60,6 +67,8 @@ static ws_status read_options(ws_plan *plan, const ws_plan_options *options)
         ours->max_rows = 1;
     if (!ours->max_workspace_bytes)
         ours->max_workspace_bytes = plan->device_info.memory_bytes / DEFAULT_SHARE_OF_MEMORY;
+    if (!plan->device_info.units)
+        plan->device_info.units = ASSUMED_UNITS;
     return WS_OK;
 }
 
@@ -89,6 +98,13 @@ ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options
     return (ws_lowering){gradients, gradients && vector, options->purpose == WS_FOR_ASSIGNMENTS};
 }
 
+ws_status ws_plan_create_workspace(ws_plan *plan)
+{
+    if (plan->options.caller_workspace || plan->workspace)
+        return WS_OK;
+    return ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL, &plan->workspace);
+}
+
 static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
 {
     describe_program(plan, program);
@@ -96,12 +112,13 @@ static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tun
         WS_TRY(ws_assigner_prepare(plan, program));
     else if (plan->options.executor == WS_EXECUTOR_VECTOR)
         WS_TRY(ws_vector_prepare(plan, program, tuning));
+#ifdef WS_HAVE_SPIRV_CIRCUITS
+    else if (!ws_runs_every_query(&plan->device_info))
+        WS_TRY(ws_spirv_prepare(plan, program, tuning));
+#endif
     else
         WS_TRY(ws_gpu_prepare(plan, program, tuning));
-
-    if (plan->options.caller_workspace)
-        return WS_OK;
-    return ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL, &plan->workspace);
+    return ws_plan_create_workspace(plan);
 }
 
 /* Lowers the circuit unless there is a program already. */

@@ -30,7 +30,8 @@ typedef struct ws_tuning {
     ws_vectors vectors;
     uint32_t tile_rows;
     uint32_t threads;
-    bool wide_operands; /* Even where 16 bits would do. */
+    uint32_t most_turns; /* Of a SPIR-V shader's loops in one dispatch. */
+    bool wide_operands;  /* Even where 16 bits would do. */
 } ws_tuning;
 
 ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
@@ -72,7 +73,11 @@ struct ws_plan {
 /* Each sets the plan's `runner` and `program`, and its info's `executor` and `workspace_bytes`. */
 ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
 ws_status ws_gpu_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
+ws_status ws_spirv_prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning);
 ws_status ws_assigner_prepare(ws_plan *plan, const ws_program *program);
+
+/* Allocates the workspace, unless the caller brings it or it is there already. */
+ws_status ws_plan_create_workspace(ws_plan *plan);
 
 /* Puts the program on the device, with operands of 16 bits if `narrow`. */
 ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);

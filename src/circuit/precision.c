@@ -85,3 +85,15 @@ bool ws_fit_packed(const ws_program *program, ws_settings *settings)
     return spare_bits > 0 &&
            -settings->limits.lowest >= range_needed(program, settings, BITS_PER_VARIABLE);
 }
+
+ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_format wanted)
+{
+    bool plain_suits = ws_fit_plain(program, settings);
+    if (wanted ? wanted == WS_FORMAT_PLAIN : plain_suits)
+        return WS_FORMAT_PLAIN;
+    if (ws_fit_packed(program, settings) && wanted != WS_FORMAT_SPLIT)
+        return WS_FORMAT_PACKED;
+
+    ws_fit_split(settings);
+    return WS_FORMAT_SPLIT;
+}

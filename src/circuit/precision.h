@@ -19,6 +19,10 @@ bool ws_fit_plain(const ws_program *program, ws_settings *settings);
 /* Sets `limits` and `bias`. */
 void ws_fit_split(ws_settings *settings);
 
+/* The first fast format that suits the program, or else `wanted` if that can be. Sets what the
+ * functions for that format set. */
+ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_format wanted);
+
 /* Gives a packed number just the fraction that the accuracy needs in the worst case, and the rest
  * to its exponent. Sets `limits`, `spare_bits` and `bias`. False if too little range is left for
  * rows of ordinary weights. */

@@ -36,14 +36,14 @@ static const struct {
     [WS_TABLE_ASSIGNMENTS] = {"assignments", PER_SAMPLE_AND_VARIABLE, sizeof(int8_t)},
 };
 
-static const char *name_of(const ws_settings *settings, int table)
+const char *ws_table_name(const ws_settings *settings, int table)
 {
     if (table == WS_TABLE_SEED && settings->samples)
         return "seed";
     return table == WS_TABLE_LOG_Z && settings->samples ? "log_weight" : TABLES[table].name;
 }
 
-static size_t element_bytes(const ws_settings *settings, int table)
+size_t ws_element_bytes(const ws_settings *settings, int table)
 {
     if (TABLES[table].element_bytes)
         return TABLES[table].element_bytes;
@@ -61,7 +61,7 @@ static size_t width_of(const ws_settings *settings, int table)
 
 size_t ws_dense_row_bytes(const ws_settings *settings, int table)
 {
-    return width_of(settings, table) * element_bytes(settings, table);
+    return width_of(settings, table) * ws_element_bytes(settings, table);
 }
 
 void ws_describe_request(const ws_request *request, bool roots_chosen, ws_settings *settings)
@@ -114,10 +114,10 @@ static ws_status bind_table(const ws_device *device, const ws_request *request, 
                             ws_call *call)
 {
     const ws_table *given = &request->tables[table];
-    const char *name = name_of(&call->settings, table);
+    const char *name = ws_table_name(&call->settings, table);
     size_t rows = request->rows;
     size_t width = width_of(&call->settings, table);
-    size_t element = element_bytes(&call->settings, table);
+    size_t element = ws_element_bytes(&call->settings, table);
     ws_arg_kind access = table < WS_FIRST_OUTPUT ? WS_ARG_READ : WS_ARG_WRITE;
 
     call->args[WS_PARAMETER_FIRST_TABLE + table] = ws_arg_range(access, NULL, 0, 0);
@@ -138,7 +138,7 @@ static ws_status bind_table(const ws_device *device, const ws_request *request, 
                        "`%s` has %zu rows of %zu columns, which take %zu bytes at offset %zu, but "
                        "its buffer has %zu",
                        name, rows, width, bytes, given->offset, size);
-    if (((uintptr_t)ws_buffer_native(given->buffer) + given->offset) % element)
+    if (((uintptr_t)ws_buffer_address(given->buffer) + given->offset) % element)
         return ws_fail(WS_INVALID, "`%s` is not aligned to its %zu-byte elements", name, element);
 
     bool rows_apart = (width == 1 || column_stride) && (rows == 1 || row_stride >= row_span);
@@ -156,7 +156,7 @@ static ws_status bind_table(const ws_device *device, const ws_request *request, 
 
 static uintptr_t start_of(const ws_arg *range)
 {
-    return (uintptr_t)ws_buffer_native(range->value.buffer) + range->offset;
+    return (uintptr_t)ws_buffer_address(range->value.buffer) + range->offset;
 }
 
 static bool is_dense(const ws_call *call, int table)
@@ -179,7 +179,8 @@ static ws_status check_outputs_apart(const ws_call *call)
             if (ours == theirs || (theirs - ours < ranges[output].size && is_dense(call, output)) ||
                 (ours - theirs < ranges[other].size && is_dense(call, other)))
                 return ws_fail(WS_INVALID, "`%s` is an output, but overlaps `%s`",
-                               name_of(&call->settings, output), name_of(&call->settings, other));
+                               ws_table_name(&call->settings, output),
+                               ws_table_name(&call->settings, other));
         }
     }
     return WS_OK;

@@ -37,6 +37,10 @@ typedef struct ws_call {
 /* Adds the request's part to settings that already have the program's. */
 void ws_describe_request(const ws_request *request, bool roots_chosen, ws_settings *settings);
 
+/* As the caller knows it. */
+const char *ws_table_name(const ws_settings *settings, int table);
+
+size_t ws_element_bytes(const ws_settings *settings, int table);
 size_t ws_dense_row_bytes(const ws_settings *settings, int table);
 
 /* Describes the request in the call's settings, and sets all its arguments but the program and the

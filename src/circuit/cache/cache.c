@@ -114,6 +114,7 @@ static ws_status set_up(ws_circuit_cache *cache, bool emulate)
 {
     cache->device_info.struct_size = sizeof cache->device_info;
     WS_TRY(ws_device_get_info(cache->device, &cache->device_info));
+    WS_TRY(ws_require_evaluation(&cache->device_info));
     cache->element_bytes = cache->options.type == WS_F32 ? sizeof(float) : sizeof(double);
     cache->stats.slots = cache->options.slots;
     cache->stats.max_bytes = cache->options.max_bytes;
@@ -141,7 +142,7 @@ static ws_status set_up(ws_circuit_cache *cache, bool emulate)
 
     WS_TRY(
         ws_buffer_create(cache->device, cache->options.workspace_bytes, NULL, &cache->workspace));
-    return ws_cache_load_mixed(cache, emulate);
+    return ws_runs_every_query(&cache->device_info) ? ws_cache_load_mixed(cache, emulate) : WS_OK;
 }
 
 ws_status ws_circuit_cache_create_tuned(ws_device *device, const ws_circuit_cache_options *options,

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "circuit/numeric/mixed.h"
 #include "circuit/plan.h"
+#include "circuit/support.h"
 
 typedef struct ws_cache_slot {
     ws_link link; /* In `unclaimed`, or in `by_age`. */
@@ -34,7 +35,7 @@ struct ws_circuit_cache {
     ws_buffer *workspace;
     ws_buffer *directory;  /* A ws_directory, and a ws_resident for each slot. */
     ws_buffer *first_root; /* An upstream of 1 and then zeros. */
-    ws_kernel *mixed;
+    ws_kernel *mixed;      /* NULL on a device that runs no mixed batches. */
     bool mixed_in_c;
 
     pthread_mutex_t lock; /* Guards all below. */

@@ -8,11 +8,11 @@
 
 #include "interface.h"
 
-// kernels.c sets these.
-layout(local_size_x_id = 0) in;
-layout(constant_id = 1) const uint FORMAT = WS_FORMAT_PLAIN;
-layout(constant_id = 2) const uint NARROW = 0;     // Operands take 16 bits.
-layout(constant_id = 3) const uint MANY_ROOTS = 0; // Only then can a value be negative.
+// Operands take 16 bits unless they are wide. Only with many roots can a value be negative.
+layout(local_size_x_id = WS_SPECIAL_THREADS) in;
+layout(constant_id = WS_SPECIAL_FORMAT) const uint FORMAT = WS_FORMAT_PLAIN;
+layout(constant_id = WS_SPECIAL_WIDE_OPERANDS) const uint WIDE_OPERANDS = 0;
+layout(constant_id = WS_SPECIAL_MANY_ROOTS) const uint MANY_ROOTS = 0;
 
 layout(binding = WS_BINDING_PROGRAM) readonly buffer Program { uint program[]; };
 layout(binding = WS_BINDING_PROGRAM) readonly buffer ProgramQuads { uvec4 program_quads[]; };

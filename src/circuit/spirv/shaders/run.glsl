@@ -5,7 +5,7 @@
 #include "number.glsl"
 
 // With 1, the values are in the workspace.
-layout(constant_id = 4) const uint SHARED_WORDS = 1;
+layout(constant_id = WS_SPECIAL_SHARED_WORDS) const uint SHARED_WORDS = 1;
 shared uint64_t shared_values[SHARED_WORDS];
 
 // A slot holds the tile's rows side by side.
@@ -51,6 +51,8 @@ void values_barrier()
         workspace_barrier();
 }
 
+const bool NARROW = WIDE_OPERANDS == 0;
+
 // As fetched: nothing is unpacked until it runs, so that the fetch need not be waited for.
 struct Instruction {
     uvec4 first, second; // Narrow operands are all in the first.
@@ -59,7 +61,7 @@ struct Instruction {
 
 Instruction fetch(uint index)
 {
-    if (NARROW != 0)
+    if (NARROW)
         return Instruction(program_quads[index], uvec4(0), program[machine.targets_at + index / 2]);
     return Instruction(program_quads[2 * index], program_quads[2 * index + 1],
                        program[machine.targets_at + index]);
@@ -69,9 +71,9 @@ Instruction fetch(uint index)
 void execute(Instruction instruction, uint index)
 {
     uvec4 first = instruction.first;
-    uvec4 left = NARROW != 0 ? first & 0xffff : uvec4(first.xz, instruction.second.xz);
-    uvec4 right = NARROW != 0 ? first >> 16 : uvec4(first.yw, instruction.second.yw);
-    uint target = NARROW != 0 ? instruction.targets >> index % 2 * 16 & 0xffff : instruction.targets;
+    uvec4 left = NARROW ? first & 0xffff : uvec4(first.xz, instruction.second.xz);
+    uvec4 right = NARROW ? first >> 16 : uvec4(first.yw, instruction.second.yw);
+    uint target = NARROW ? instruction.targets >> index % 2 * 16 & 0xffff : instruction.targets;
     bool has_two = left.y != WS_SLOT_ZERO;
     bool has_more = left.z != WS_SLOT_ZERO;
 
