@@ -6,3 +6,8 @@ foreach(name assignments builder cache_batches cache_slots contract plans proper
     warmstart_test(circuit_${name} INTERNAL ${name}.c)
     target_link_libraries(test_circuit_${name} PRIVATE circuit_test_support)
 endforeach()
+
+if(TARGET circuit_shaders)
+    warmstart_test(circuit_spirv INTERNAL spirv.c)
+    target_link_libraries(test_circuit_spirv PRIVATE circuit_test_support)
+endif()

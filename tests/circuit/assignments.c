@@ -279,5 +279,5 @@ int main(void)
         cmocka_unit_test(a_sample_depends_only_on_its_seed_row_and_index),
         cmocka_unit_test(a_seed_on_the_device_is_read_at_each_replay),
     };
-    return run_on_each_device(tests);
+    return run_on_devices(CUDA_DEVICES, tests);
 }

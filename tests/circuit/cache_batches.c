@@ -290,5 +290,5 @@ int main(void)
         with_stream(tables_too_narrow_for_a_circuit_are_refused),
         with_stream(a_warm_step_makes_no_allocation_transfer_or_synchronisation),
     };
-    return run_on_each_device(tests);
+    return run_on_devices(CUDA_DEVICES, tests);
 }

@@ -228,6 +228,8 @@ static void set_weights(ws_cached handle, double first, double second, double th
 static void the_callers_kernels_share_the_tables(void **state)
 {
     (void)state;
+    if (!ws_runs_every_query(&test_device_info))
+        test_skip("the kernel is CUDA C");
     static const char code[] = "extern \"C\" __global__ void ascend(double *weights, const double "
                                "*gradients, const uint4 *meta, int slot, int stride) {\n"
                                "    if (threadIdx.x >= 1 && threadIdx.x <= meta[slot].w)\n"

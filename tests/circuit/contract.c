@@ -212,6 +212,66 @@ static void undefined_arithmetic_is_nan_in_its_row_alone(void **state)
     check(one);
 }
 
+static void floats_are_read_and_written_over_their_whole_range(void **state)
+{
+    (void)state;
+    const double weights[] = {FLT_TRUE_MIN, 0x1p-127, 0x1p127, -FLT_TRUE_MIN};
+    const double gradients[] = {INF, 0x1p127, 0x1p-127, NAN};
+    ws_circuit *circuit = parse_circuit(FIRST, 1);
+    for (const engine *how = test_engines; how->name; how++) {
+        ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.type = WS_F32, .max_rows = 4});
+        batch tables = batch_create(COUNT_OF(weights), 1, 1, WS_INPUT_WEIGHTS);
+        memcpy(tables.weights[0], weights, sizeof weights);
+        if (plan)
+            assert_int_equal(batch_evaluate(&tables, plan), WS_UNDEFINED);
+        for (size_t row = 0; plan && row < tables.rows; row++)
+            assert_that(is_close(tables.log_z[row], log(weights[row]), 1e-5, 1) &&
+                            is_close(tables.gradients[0][row], gradients[row], 1e-4, 0),
+                        "%s: %a gives %g and %a", how->name, weights[row], tables.log_z[row],
+                        tables.gradients[0][row]);
+        batch_free(&tables);
+        ws_plan_release(plan);
+    }
+    ws_circuit_release(circuit);
+}
+
+/* Both roots are the first variable. Odd rows need the full format. */
+static void check_upstream(ws_plan *plan, double first, double second)
+{
+    batch tables = batch_create(2, 1, 2, WS_INPUT_LOG_WEIGHTS);
+    tables.weights[0][1] = -1e12;
+    for (size_t at = 0; at < 4; at++)
+        tables.upstream[at] = at % 2 ? second : first;
+    assert_ok(batch_evaluate(&tables, plan));
+
+    double sum = isfinite(first + second) ? first + second : NAN;
+    for (size_t row = 0; row < 2; row++)
+        assert_that(is_close(tables.gradients[0][row], sum, 1e-9, 0), "%g and %g give %g in row %zu",
+                    first, second, tables.gradients[0][row], row);
+    batch_free(&tables);
+}
+
+static void upstream_gradients_may_have_any_size(void **state)
+{
+    (void)state;
+    ws_builder *builder;
+    ws_circuit *circuit;
+    assert_ok(ws_builder_create(&builder));
+    ws_gate root = ws_builder_literal(builder, 1);
+    assert_ok(ws_builder_finish(builder, (ws_gate[]){root, root}, 2, NULL, &circuit));
+    ws_builder_release(builder);
+
+    const double pairs[][2] = {{1e307, -3e306}, {1e-300, 3e-300}, {1e300, 1e-300}, {0, 0},
+                               {DBL_MAX, DBL_MAX}, {1, INF}, {NAN, 1}};
+    for (const engine *how = test_engines; how->name; how++) {
+        ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.max_rows = 2});
+        for (size_t at = 0; plan && at < COUNT_OF(pairs); at++)
+            check_upstream(plan, pairs[at][0], pairs[at][1]);
+        ws_plan_release(plan);
+    }
+    ws_circuit_release(circuit);
+}
+
 /* With equal weights every rounding goes the same way, which is the worst case for a short
  * fraction. The circuit is a chain, x1 or (not x1 and (x2 or ...)), so it is as deep as it is long.
  */
@@ -310,6 +370,8 @@ int main(void)
         cmocka_unit_test(large_logs_that_cancel_leave_an_exact_result),
         cmocka_unit_test(infinite_weights_give_limits),
         cmocka_unit_test(undefined_arithmetic_is_nan_in_its_row_alone),
+        cmocka_unit_test(floats_are_read_and_written_over_their_whole_range),
+        cmocka_unit_test(upstream_gradients_may_have_any_size),
         cmocka_unit_test(deep_chains_keep_the_accuracy),
         cmocka_unit_test(long_products_do_not_underflow),
     };

@@ -22,7 +22,16 @@ static const engine GPU_ENGINES[] = {
     {0},
 };
 
+/* For a Vulkan device on the host's processor. */
+static const engine SOFTWARE_ENGINES[] = {
+    {"auto", WS_EXECUTOR_AUTO, {0}},
+    {"global, split", WS_EXECUTOR_GLOBAL, {WS_FORMAT_SPLIT, .tile_rows = 32}},
+    {"levels, packed", WS_EXECUTOR_LEVELS, {WS_FORMAT_PACKED, .tile_rows = 8}},
+    {0},
+};
+
 ws_device *test_device;
+ws_device_info test_device_info;
 const engine *test_engines;
 
 static const struct CMUnitTest *group;
@@ -30,7 +39,8 @@ static size_t group_size;
 
 bool is_emulated(const engine *how)
 {
-    return test_engines == CPU_ENGINES && how->executor > WS_EXECUTOR_VECTOR;
+    return test_engines == SOFTWARE_ENGINES ||
+           (test_engines == CPU_ENGINES && how->executor > WS_EXECUTOR_VECTOR);
 }
 
 ws_plan *try_plan(const engine *how, ws_circuit *circuit, ws_plan_options options)
@@ -56,24 +66,26 @@ ws_circuit *parse_circuit(const char *text, uint32_t variables)
 
 static int run_on(const char *name)
 {
-    ws_device_info info = {.struct_size = sizeof info};
+    test_device_info.struct_size = sizeof test_device_info;
     if (ws_device_open(name, &test_device) != WS_OK ||
-        ws_device_get_info(test_device, &info) != WS_OK) {
+        ws_device_get_info(test_device, &test_device_info) != WS_OK) {
         print_error("%s\n", ws_last_error());
         return 1;
     }
 
-    test_engines = info.backend == WS_BACKEND_CPU ? CPU_ENGINES : GPU_ENGINES;
+    test_engines = test_device_info.backend == WS_BACKEND_CPU ? CPU_ENGINES : GPU_ENGINES;
+    if (test_device_info.features & WS_FEATURE_SOFTWARE)
+        test_engines = SOFTWARE_ENGINES;
     int failures = _cmocka_run_group_tests(name, group, group_size, NULL, NULL);
     ws_device_release(test_device);
     return failures;
 }
 
-int run_tests_on_each_device(const struct CMUnitTest *tests, size_t count)
+int run_tests_on_devices(uint32_t languages, const struct CMUnitTest *tests, size_t count)
 {
     group = tests;
     group_size = count;
-    return test_each_device(run_on) != 0;
+    return test_each_device_of(languages, run_on) != 0;
 }
 
 bool is_close(double got, double wanted, double tolerance, double scale)
