@@ -246,8 +246,8 @@ static void check_upstream(ws_plan *plan, double first, double second)
 
     double sum = isfinite(first + second) ? first + second : NAN;
     for (size_t row = 0; row < 2; row++)
-        assert_that(is_close(tables.gradients[0][row], sum, 1e-9, 0), "%g and %g give %g in row %zu",
-                    first, second, tables.gradients[0][row], row);
+        assert_that(is_close(tables.gradients[0][row], sum, 1e-9, 0),
+                    "%g and %g give %g in row %zu", first, second, tables.gradients[0][row], row);
     batch_free(&tables);
 }
 
@@ -261,8 +261,8 @@ static void upstream_gradients_may_have_any_size(void **state)
     assert_ok(ws_builder_finish(builder, (ws_gate[]){root, root}, 2, NULL, &circuit));
     ws_builder_release(builder);
 
-    const double pairs[][2] = {{1e307, -3e306}, {1e-300, 3e-300}, {1e300, 1e-300}, {0, 0},
-                               {DBL_MAX, DBL_MAX}, {1, INF}, {NAN, 1}};
+    const double pairs[][2] = {{1e307, -3e306},    {1e-300, 3e-300}, {1e300, 1e-300}, {0, 0},
+                               {DBL_MAX, DBL_MAX}, {1, INF},         {NAN, 1}};
     for (const engine *how = test_engines; how->name; how++) {
         ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.max_rows = 2});
         for (size_t at = 0; plan && at < COUNT_OF(pairs); at++)

@@ -103,7 +103,8 @@ static void check_tables_at(const fixture *made, size_t weights_at, size_t evide
     for (size_t row = 0; row < SMALL_ROWS; row++) {
         const float weights[] = {0.1F * (float)(row + 1), 0.5F};
         const int8_t evidence[] = {0, row % 2 ? -1 : 0};
-        assert_ok(ws_buffer_write(made->buffer, weights_at + row * row_bytes, weights, sizeof weights));
+        assert_ok(
+            ws_buffer_write(made->buffer, weights_at + row * row_bytes, weights, sizeof weights));
         assert_ok(ws_buffer_write(made->buffer, evidence_at + row * 2, evidence, sizeof evidence));
     }
 

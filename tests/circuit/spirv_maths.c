@@ -68,7 +68,8 @@ static void exp_is_right_to_the_last_bit_or_two(void **state)
 
     assert_true(found[0].number == 1 && found[0].word == 0);
     for (size_t at = 0; at < ITEMS; at++) {
-        double error = roundings(ldexpl(found[at].number, (int)found[at].word), expl(given[at].number));
+        double error =
+            roundings(ldexpl(found[at].number, (int)found[at].word), expl(given[at].number));
         assert_that(error <= 3, "exp(%a) is off by %g", given[at].number, error);
     }
 }
@@ -86,8 +87,8 @@ static void exp_of_a_huge_power_keeps_its_digits(void **state)
         ws_wide right = ws_wide_exp(given[at].number);
         double got = ldexp(found[at].number, (int)(found[at].word - (int64_t)right.exponent));
         double most = fabs(given[at].number) < 0x1p47 ? 6 : 1e3;
-        assert_that(roundings(got, right.fraction) <= most, "exp(%a) is off by %g", given[at].number,
-                    roundings(got, right.fraction));
+        assert_that(roundings(got, right.fraction) <= most, "exp(%a) is off by %g",
+                    given[at].number, roundings(got, right.fraction));
     }
 }
 
@@ -120,7 +121,8 @@ static void a_quotient_is_right_to_the_last_bit(void **state)
     uint64_t seed = 4;
     for (size_t at = 0; at < ITEMS; at++) {
         double divisor = random_size(&seed, -2, 2);
-        given[at] = (item){at % 8 ? random_size(&seed, -2, 2) : divisor, (int64_t)ws_bits_of(divisor)};
+        given[at] =
+            (item){at % 8 ? random_size(&seed, -2, 2) : divisor, (int64_t)ws_bits_of(divisor)};
     }
     apply(QUOTIENT);
 

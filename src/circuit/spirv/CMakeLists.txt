@@ -4,24 +4,33 @@ if(NOT GLSLANG)
     return()
 endif()
 
+# circuit_shaders(TARGET SOURCE...) compiles each NAME.comp to NAME.inc, a list of words for TARGET's
+# C code to include, in this build folder.
+function(circuit_shaders target)
+    set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shaders)
+    file(GLOB included CONFIGURE_DEPENDS ${folder}/*.glsl ${folder}/*.h)
+    set(listings "")
+    foreach(file ${ARGN})
+        get_filename_component(source ${file} ABSOLUTE)
+        get_filename_component(name ${file} NAME_WE)
+        add_custom_command(
+            OUTPUT ${name}.inc
+            COMMAND ${GLSLANG} --quiet --target-env vulkan1.2 -I${folder} -x -o ${name}.inc ${source}
+            DEPENDS ${source} ${included}
+            COMMENT "Compiling ${file}"
+            VERBATIM)
+        list(APPEND listings ${name}.inc)
+    endforeach()
+
+    # A rule is visible only in its own folder, and TARGET may belong to another.
+    add_custom_target(${target}_shaders DEPENDS ${listings})
+    add_dependencies(${target} ${target}_shaders)
+endfunction()
+
 target_sources(warmstart_objects PRIVATE choose.c kernels.c leftovers.c levels.c part.c runner.c)
-target_compile_definitions(warmstart_objects PRIVATE WS_HAVE_SPIRV_CIRCUITS)
-
-# kernels.c includes each shader as a list of words.
-file(GLOB included CONFIGURE_DEPENDS shaders/*.glsl shaders/*.h)
-set(listings "")
-foreach(shader finish leftovers load stage tile)
-    set(source ${CMAKE_CURRENT_SOURCE_DIR}/shaders/${shader}.comp)
-    add_custom_command(
-        OUTPUT ${shader}.inc
-        COMMAND ${GLSLANG} --quiet --target-env vulkan1.2 -g0 -x -o ${shader}.inc ${source}
-        DEPENDS ${source} ${included}
-        COMMENT "Compiling ${shader}.comp"
-        VERBATIM)
-    list(APPEND listings ${shader}.inc)
-endforeach()
-
-add_custom_target(circuit_shaders DEPENDS ${listings})
-add_dependencies(warmstart_objects circuit_shaders)
-set_source_files_properties(kernels.c TARGET_DIRECTORY warmstart_objects PROPERTIES
+circuit_shaders(warmstart_objects shaders/finish.comp shaders/leftovers.comp shaders/load.comp
+                shaders/stage.comp shaders/tile.comp)
+set_property(SOURCE kernels.c TARGET_DIRECTORY warmstart_objects PROPERTY
     INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+set_property(SOURCE ../plan.c ../support.c TARGET_DIRECTORY warmstart_objects APPEND PROPERTY
+    COMPILE_DEFINITIONS WS_HAVE_SPIRV_CIRCUITS)
