@@ -1,6 +1,7 @@
 target_sources(warmstart_objects PRIVATE
     backends.c
     bindings.c
+    constant.c
     host.c
     serial/dispatch.c
     serial/entry.c
