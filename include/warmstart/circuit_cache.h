@@ -172,7 +172,7 @@ typedef struct ws_batch_circuits {
 
 /* Queues one evaluation of rows that use different circuits, with the caller's own tables as in
  * ws_plan_evaluate. A row has one root, which is 0 unless `root` says. Past its circuit's
- * variables, weights are ignored and gradients are 0. */
+ * variables, weights are ignored and gradients are 0. WS_UNSUPPORTED but on the CPU and CUDA. */
 WS_API ws_status ws_circuit_cache_evaluate_batch(ws_circuit_cache *cache, ws_stream *stream,
                                                  const ws_batch_circuits *circuits,
                                                  const ws_evaluation *evaluation);

@@ -55,6 +55,8 @@ typedef struct ws_plan_options {
     ws_store *store;
 } ws_plan_options;
 
+/* The CPU and CUDA serve every purpose, and a Vulkan device with f64 and int64 all but assignments.
+ * Otherwise WS_UNSUPPORTED. */
 WS_API ws_status ws_plan_create(ws_device *device, ws_circuit *circuit,
                                 const ws_plan_options *options, ws_plan **plan);
 WS_API ws_plan *ws_plan_retain(ws_plan *plan);

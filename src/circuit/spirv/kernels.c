@@ -56,6 +56,8 @@ ws_status ws_spirv_load_kernel(const ws_plan *plan, const ws_spirv_choice *choic
             defines[count++] = texts[id];
     }
 
+    /* Every table was checked against its buffer, and every index comes from the lowering. */
+    const char *const options[] = {"--no-bounds-checks"};
     ws_kernel_source source = {.struct_size = sizeof source,
                                .language = WS_LANGUAGE_SPIRV,
                                .code = SHADERS[which].code,
@@ -63,6 +65,8 @@ ws_status ws_spirv_load_kernel(const ws_plan *plan, const ws_spirv_choice *choic
                                .name = SHADERS[which].name,
                                .entry = "main",
                                .defines = defines,
-                               .define_count = count};
+                               .define_count = count,
+                               .options = options,
+                               .option_count = WS_COUNT_OF(options)};
     return ws_kernel_load(plan->device, &source, NULL, kernel);
 }
