@@ -110,8 +110,9 @@ FUNCTION(plan_assign)
         return NULL;
 
     ws_table workspace = {0};
-    ws_table *tables[] = {&query.weights_true, &query.weights_false, &query.evidence, &query.root,
-                          &query.assignments,  &query.log_weight,    &query.status,   &workspace};
+    ws_table *tables[] = {&query.weights_true, &query.weights_false, &query.evidence,
+                          &query.root,         &query.assignments,   &query.log_weight,
+                          &query.status,       &query.seed,          &workspace};
     wrapped made = {.device = ws_stream_device(stream)};
     bool done = parse_tables(&made, args + taken, arg_count - taken, tables, COUNT_OF(tables));
     query.workspace = workspace.buffer;

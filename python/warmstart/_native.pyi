@@ -261,6 +261,7 @@ def plan_assign(
     assignments: _Table,
     log_weight: _Table,
     status: _Table,
+    seeds: _Table,
     workspace: _Table,
     /,
 ) -> None: ...

@@ -45,7 +45,7 @@ _INT8, _INT32 = np.dtype(np.int8), np.dtype(np.int32)
 # In the order of the native calls.
 _COMMON_TABLES = ("true", "false", "evidence", "root")
 _EVALUATION_TABLES = (*_COMMON_TABLES, "upstream", "log_z", "status", "grad_true", "grad_false")
-_ASSIGNMENT_TABLES = (*_COMMON_TABLES, "assignments", "log_weight", "status")
+_ASSIGNMENT_TABLES = (*_COMMON_TABLES, "assignments", "log_weight", "status", "seeds")
 
 
 class RowStatus(enum.IntEnum):

@@ -1,0 +1,139 @@
+"""The registered operators, under PyTorch's checks and its compilers."""
+
+import gc
+
+import pytest
+import torch
+from torch._dynamo.testing import CompileCounterWithBackend
+from torch._dynamo.utils import counters
+from torch.fx.experimental.proxy_tensor import make_fx
+
+from warmstart.torch import CircuitLayer
+
+from .problems import (
+    ROOTS,
+    VARIABLES,
+    assert_accurate,
+    cardinality,
+    check_against_enumeration,
+    make_evidence,
+    make_layer,
+    make_weights,
+)
+
+operators = torch.ops.warmstart
+
+
+@pytest.fixture(autouse=True)
+def forget_compiled_code():
+    torch.compiler.reset()
+
+
+@pytest.mark.parametrize(
+    ("input", "roots", "batch", "chosen"),
+    [
+        ("logits", 1, (3,), False),
+        ("log_weights", ROOTS, (2, 3), False),
+        ("weights", ROOTS, (3,), True),
+    ],
+)
+def test_opcheck_of_log_z(device, input, roots, batch, chosen):
+    layer = make_layer(input, roots)
+    given = {"evidence": make_evidence(batch, device)}
+    if chosen:
+        given["root"] = torch.randint(roots, batch, device=device)
+    arguments = layer.key, input, *make_weights(input, batch, device)
+    torch.library.opcheck(operators.log_z.default, arguments, given)
+
+
+def test_opcheck_of_the_other_operators(device):
+    layer = make_layer("probabilities")
+    (chances,) = make_weights("probabilities", (3,), device, torch.float32)
+    seed = torch.tensor(7, device=device)
+    arguments = layer.key, "probabilities", chances, None, None, None
+    constants = layer.key, "probabilities", chances.detach(), None, None, None
+    for operator, given in [
+        (operators.marginals, arguments),
+        (operators.most_probable, arguments),
+        (operators.sample, (*arguments, seed, 2)),
+        (operators._evaluate, (*arguments, True)),
+        (operators._pull_back, (*constants, torch.ones(3, device=device))),
+        (operators._assign, (*constants, seed, 2)),
+    ]:
+        torch.library.opcheck(operator.default, given)
+
+
+def test_one_compiled_graph_serves_every_batch_size(device):
+    layer = make_layer("log_weights", ROOTS)
+    counter = CompileCounterWithBackend("inductor")
+    compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=counter)
+    for batch in (2, 7), (33, 3), (4, 2):
+        check_against_enumeration(
+            layer,
+            make_weights("log_weights", batch, device),
+            function=compiled,
+            evidence=make_evidence(batch, device),
+            root=torch.randint(ROOTS, batch, device=device),
+        )
+    assert counter.frame_count == 1
+
+
+def test_every_method_compiles_whole(device):
+    layer = make_layer(roots=ROOTS)
+
+    def everything(logits):
+        with torch.autocast(device.type, dtype=torch.bfloat16):
+            return (
+                layer(logits),
+                layer.marginals(logits, root=1),
+                *layer.most_probable(logits, root=2),
+                layer.sample(logits, root=0, sample_shape=(2, 4)),
+                layer.sample(logits, root=0, sample_shape=(2, 4)),
+            )
+
+    logits = torch.randn(3, VARIABLES, dtype=torch.bfloat16, device=device, requires_grad=True)
+    results = []
+    for function in everything, torch.compile(everything, fullgraph=True, backend="aot_eager"):
+        torch.manual_seed(3)
+        outputs = function(logits)
+        results.append((outputs, torch.autograd.grad(outputs[0].sum(), logits)))
+    torch.testing.assert_close(*results, rtol=0, atol=0)
+
+
+def test_a_compiled_graph_in_the_disk_cache_means_its_own_circuit(device):
+    """Nothing but the circuit tells these graphs apart, and each layer is gone before the next."""
+    logits = torch.zeros(2, 6, device=device)
+    for k, models, cached in (1, 6, False), (2, 15, False), (1, 6, True):
+        torch.compiler.reset()
+        counters.clear()
+        log_z = torch.compile(CircuitLayer(cardinality(k, 6)), fullgraph=True)(logits)
+        assert (64 * log_z.exp()).tolist() == pytest.approx([models, models])
+        assert not cached or counters["inductor"]["fxgraph_cache_hit"] == 1
+
+
+def test_a_compiled_function_tells_layers_apart(device):
+    count = torch.compile(lambda layer, x: 64 * layer(x).exp(), fullgraph=True, backend="eager")
+    for k, models in (1, 6), (3, 20), (1, 6):
+        layer = CircuitLayer(cardinality(k, 6))
+        assert count(layer, torch.zeros(6, device=device)).item() == pytest.approx(models)
+
+
+def test_a_traced_graph_outlives_its_layer(device):
+    layer = CircuitLayer(cardinality(2, 7))
+    first, second = torch.randn(2, 3, 7, device=device)
+    expected = layer(second)
+    graphs = make_fx(layer)(first), torch.export.export(layer, (first,)).module()
+    del layer
+    gc.collect()
+    for graph in graphs:
+        assert_accurate(graph(second), expected)
+
+
+def test_an_exported_program_names_the_public_operator_and_trains(device):
+    layer = make_layer()
+    (logits,) = make_weights("logits", (3,), device)
+    program = torch.export.export(layer, (logits.detach(),))
+    called = [node.target for node in program.graph.nodes if node.op == "call_function"]
+    assert called == [operators.log_z.default]
+    for form in program, program.run_decompositions():
+        check_against_enumeration(layer, [logits], function=form.module())
