@@ -35,6 +35,16 @@ FUNCTION(device_open)
     return PARSE(IN(name)) && RUN(ws_device_open(name, &device)) ? own_device(device) : NULL;
 }
 
+FUNCTION(device_open_for)
+{
+    ws_device_needs needs = {.struct_size = sizeof needs};
+    ws_device *device;
+    if (!PARSE(IN(needs.languages), IN(needs.features)) ||
+        !RUN(ws_device_open_for(&needs, &device)))
+        return NULL;
+    return own_device(device);
+}
+
 FUNCTION(device_info)
 {
     ws_device *device;
@@ -110,8 +120,16 @@ FUNCTION(buffer_write)
     return copy_with_host(args, arg_count, false);
 }
 
-PyMethodDef device_functions[] = {
-    EXPORT(backend_device_count), EXPORT(backend_device_info), EXPORT(device_open),
-    EXPORT(device_info),          EXPORT(device_synchronize),  EXPORT(device_trim),
-    EXPORT(buffer_create),        EXPORT(buffer_size),         EXPORT(buffer_host),
-    EXPORT(buffer_read),          EXPORT(buffer_write),        {0}};
+PyMethodDef device_functions[] = {EXPORT(backend_device_count),
+                                  EXPORT(backend_device_info),
+                                  EXPORT(device_open),
+                                  EXPORT(device_open_for),
+                                  EXPORT(device_info),
+                                  EXPORT(device_synchronize),
+                                  EXPORT(device_trim),
+                                  EXPORT(buffer_create),
+                                  EXPORT(buffer_size),
+                                  EXPORT(buffer_host),
+                                  EXPORT(buffer_read),
+                                  EXPORT(buffer_write),
+                                  {0}};

@@ -41,6 +41,19 @@ static void free_source(const ws_kernel_source *source)
     PyMem_Free((void *)source->headers);
 }
 
+FUNCTION(language_of)
+{
+    const char *path;
+    span code;
+    if (!PARSE(IN(path), IN(code)))
+        return NULL;
+
+    ws_language language = path ? ws_language_of_path(path) : WS_LANGUAGE_AUTO;
+    if (language == WS_LANGUAGE_AUTO && code.data)
+        language = ws_language_of_code(code.data, code.size);
+    return VALUE(language);
+}
+
 FUNCTION(cache_open)
 {
     ws_device *device;
@@ -56,8 +69,8 @@ FUNCTION(cache_create)
     ws_store_options disk;
     PyObject *folders;
     ws_kernel_cache_options options = {.struct_size = sizeof options, .disk = &disk};
-    if (!PARSE(IN(device), IN(options.backend), IN(options.max_entries), IN(options.max_bytes),
-               IN(options.time_to_live), IN(disk), IN(folders), IN(options.flags)))
+    if (!PARSE(IN(device), IN(options.max_entries), IN(options.max_bytes), IN(options.time_to_live),
+               IN(disk), IN(folders), IN(options.flags)))
         return NULL;
 
     ws_kernel_cache *cache;
@@ -206,14 +219,7 @@ FUNCTION(stream_launch)
     return none_if(queued);
 }
 
-PyMethodDef kernel_functions[] = {EXPORT(cache_open),
-                                  EXPORT(cache_create),
-                                  EXPORT(cache_load),
-                                  EXPORT(cache_build),
-                                  EXPORT(cache_invalidate),
-                                  EXPORT(cache_clear),
-                                  EXPORT(cache_stats),
-                                  EXPORT(kernel_info),
-                                  EXPORT(kernel_global),
-                                  EXPORT(stream_launch),
-                                  {0}};
+PyMethodDef kernel_functions[] = {
+    EXPORT(language_of), EXPORT(cache_open),       EXPORT(cache_create),  EXPORT(cache_load),
+    EXPORT(cache_build), EXPORT(cache_invalidate), EXPORT(cache_clear),   EXPORT(cache_stats),
+    EXPORT(kernel_info), EXPORT(kernel_global),    EXPORT(stream_launch), {0}};

@@ -1,6 +1,7 @@
 """GPU work that is prepared once and run many times: kernels, streams, graphs and circuits."""
 
 from . import _native
+from ._arguments import overwrite, read, write
 from ._array import Array, Tensor, array, asarray, empty, zeros
 from ._builder import Builder, Gate
 from ._circuit import CheckReport, Circuit, load_weights
@@ -21,6 +22,8 @@ from ._errors import (
     UndefinedError,
     UnsupportedError,
 )
+from ._graph import Executable, Graph, GraphStats, OptimiserReport
+from ._kernel import CacheStats, Kernel, KernelCache, KernelInfo, LoadReport, Source
 from ._plan import Assignments, Evaluation, Plan, PlanInfo, RowStatus
 from ._store import Store, StoreStats
 from ._stream import Event, Stream
@@ -32,6 +35,7 @@ __all__ = [
     "Assignments",
     "BadInputError",
     "Builder",
+    "CacheStats",
     "CheckReport",
     "Circuit",
     "CompileError",
@@ -41,16 +45,25 @@ __all__ = [
     "Error",
     "Evaluation",
     "Event",
+    "Executable",
     "FileError",
     "Gate",
+    "Graph",
+    "GraphStats",
     "InvalidError",
+    "Kernel",
+    "KernelCache",
+    "KernelInfo",
+    "LoadReport",
     "MissingFileError",
     "NotFoundError",
+    "OptimiserReport",
     "OutOfMemoryError",
     "OverLimitError",
     "Plan",
     "PlanInfo",
     "RowStatus",
+    "Source",
     "Store",
     "StoreStats",
     "Stream",
@@ -64,6 +77,9 @@ __all__ = [
     "devices",
     "empty",
     "load_weights",
+    "overwrite",
+    "read",
+    "write",
     "zeros",
 ]
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._errors import PathLike, UnsupportedError, expect, positive, reading
+from ._store import Store
 
 _PICKLE_VERSION = 1
 
@@ -71,6 +72,37 @@ class Circuit:
         """Reads a file's content, or what `to_bytes` gave. Errors call it `name`."""
         data = content.encode() if isinstance(content, str) else bytes(memoryview(content))
         return cls._of(_native.circuit_parse(data, positive("variables", variables), name))
+
+    @classmethod
+    def from_cnf(
+        cls,
+        cnf: PathLike | Iterable[Iterable[SupportsIndex]],
+        *,
+        variables: int | None = None,
+        compiler: Literal["auto", "d4", "ganak", "pysdd"] = "auto",
+        program: PathLike | None = None,
+        timeout: float | None = 600,
+        store: Store | bool = True,
+    ) -> Circuit:
+        """Compiles a DIMACS file, or clauses such as `[[1, -2], [2, 3]]`, in another process.
+
+        "auto" takes the first that is installed of d4, Ganak and PySDD; `program` is the path of
+        either of the first two. After `timeout` seconds the compiler is killed, and TimedOutError
+        is raised. The result is kept in `store`: the default one for True, and none for False.
+        """
+        from ._compile import from_cnf
+
+        return from_cnf(cnf, variables, compiler, program, timeout, store)
+
+    @classmethod
+    def from_sdd(cls, nodes: Any) -> Circuit:
+        """Copies an `SddNode` of PySDD, over all of its manager's variables.
+
+        A list of nodes gives a circuit with as many roots, which share their gates.
+        """
+        from ._compile import from_sdd
+
+        return from_sdd(nodes)
 
     def to_bytes(self) -> bytes:
         """The circuit in warmstart's own format, which every later release reads."""

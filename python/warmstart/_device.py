@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -79,6 +80,13 @@ class Device:
 
 
 DeviceLike: TypeAlias = Device | str | None
+
+
+def device_for(languages: Iterable[int], features: int = 0) -> Device:
+    """The fastest device that runs one of the languages, and has all of the features."""
+    bits = sum(1 << language for language in languages)
+    device: Device = Device._of(_native.device_open_for(bits, features))
+    return device
 
 
 def devices() -> list[DeviceInfo]:

@@ -18,7 +18,7 @@ CPU, CUDA, CUDA_PINNED, CUDA_MANAGED = 1, 2, 3, 13
 NO_ORDERING, LEGACY_STREAM = -1, 1
 
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
-_NUMPY_TYPES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
+_NUMPY_TYPES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 # NumPy lacks these, so each is a record with one field of its name and size.
 _OTHER_TYPES = {

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _array, _native
 from ._array import Shape, Tensor
 from ._circuit import Circuit
-from ._device import Device, DeviceLike
+from ._device import Device, DeviceLike, device_for
 from ._errors import InvalidError, UndefinedError, choose, expect, positive
 from ._store import Store
 from ._stream import Uses, finish, stream_for
@@ -135,7 +135,7 @@ class Plan:
         caller_workspace: bool = False,
     ) -> None:
         self.circuit = expect("circuit", circuit, Circuit)
-        self.device = Device(device)
+        self.device = _best_device(purpose) if device is None else Device(device)
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.max_rows = positive("max_rows", max_rows)
         self.purpose = purpose
@@ -316,6 +316,13 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan for {self.purpose} in {self.dtype} on {self.device}: {self.circuit!r}>"
+
+
+def _best_device(purpose: Purpose) -> Device:
+    if purpose == "assignments":
+        return Device()
+    languages = [_native.LANGUAGE_CUDA, _native.LANGUAGE_SPIRV]
+    return device_for(languages, _native.FEATURE_F64 | _native.FEATURE_I64)
 
 
 def _result(

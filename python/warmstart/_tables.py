@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -19,7 +20,7 @@ Table: TypeAlias = tuple[_native.Handle, int, int, int]
 def _single_stride(shape: Shape, strides: Shape) -> int | None:
     """The one stride that steps through all of these dimensions in order, if there is one."""
     moving = [pair for pair in zip(shape, strides, strict=True) if pair[0] != 1]
-    for (_, outer), (length, inner) in zip(moving, moving[1:], strict=False):
+    for (_, outer), (length, inner) in itertools.pairwise(moving):
         if outer != length * inner:
             return None
     return moving[-1][1] if moving else 0
@@ -104,8 +105,8 @@ class Query:
                 if not given._host:
                     self.stream.synchronize()
                 whole = np.broadcast_to(given, self.batch + given.shape[given.ndim - rank :])
-                given = self.arrays[name] = _array.array(whole, given.device)
-            self._lay_out(name, given, rank)
+                self.arrays[name] = _array.array(whole, given.device)
+            self._lay_out(name, self.arrays[name], rank)
 
     def _lay_out(self, name: str, given: Array, column_rank: int) -> None:
         layout = _layout(given, self.batch, column_rank)
