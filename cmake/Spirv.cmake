@@ -3,9 +3,10 @@ include_guard(GLOBAL)
 find_program(WARMSTART_GLSLANG NAMES glslangValidator glslang HINTS $ENV{VULKAN_SDK}/bin)
 
 # warmstart_compile_glsl(OUTPUT SOURCE [ENTRY name] [TARGET_ENV vulkan1.2] [DEFINES NAME=VALUE...]
-# [DEPENDS included-file...]) adds a rule in this folder. The module names its main() ENTRY.
+# [DEPENDS included-file...] [OPTIONS flag...]) adds a rule in this folder. The module names its
+# main() ENTRY.
 function(warmstart_compile_glsl output source)
-    cmake_parse_arguments(GLSL "" "ENTRY;TARGET_ENV" "DEFINES;DEPENDS" ${ARGN})
+    cmake_parse_arguments(GLSL "" "ENTRY;TARGET_ENV" "DEFINES;DEPENDS;OPTIONS" ${ARGN})
     if(NOT GLSL_ENTRY)
         set(GLSL_ENTRY main)
     endif()
@@ -20,7 +21,7 @@ function(warmstart_compile_glsl output source)
     add_custom_command(
         OUTPUT ${output}
         COMMAND ${WARMSTART_GLSLANG} --quiet --target-env ${GLSL_TARGET_ENV} ${GLSL_DEFINES}
-                -e ${GLSL_ENTRY} --source-entrypoint main -o ${output} ${input}
+                ${GLSL_OPTIONS} -e ${GLSL_ENTRY} --source-entrypoint main -o ${output} ${input}
         DEPENDS ${input} ${GLSL_DEPENDS}
         COMMENT "Compiling ${source}"
         VERBATIM)

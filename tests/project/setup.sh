@@ -19,7 +19,7 @@ expect() {
     [[ $status == "$1" && $output == $2 ]] || fail "setup ${*:3} gave $status and: $output"
 }
 
-for name in c++ cmake pkg-config; do
+for name in c++ cmake pkg-config glslangValidator; do
     stand_in "$name" true
 done
 # shellcheck disable=SC2016  # For the stand-in to expand.
