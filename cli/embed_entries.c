@@ -15,7 +15,7 @@ const embed_language *embed_language_of(ws_language language)
         ROW(CUDA, WS_BACKEND_CUDA, true, "__global__"),
         ROW(PTX, WS_BACKEND_CUDA, false, ".entry"),
         ROW(CUBIN, WS_BACKEND_CUDA, false, NULL),
-        ROW(SPIRV, WS_BACKEND_VULKAN, false, NULL),
+        ROW(SPIRV, WS_BACKEND_VULKAN, false, "OpEntryPoint"),
         ROW(WGSL, WS_BACKEND_WEBGPU, true, "@compute"),
         ROW(METAL, WS_BACKEND_METAL, true, "kernel"),
         ROW(METALLIB, WS_BACKEND_METAL, false, NULL),
@@ -128,9 +128,30 @@ static void follow(scope *state, token word, const char *marker)
     }
 }
 
+/* Each instruction starts with its length in words and its opcode. That of an entry goes on with
+ * its kind, its id and its name. */
+static cli_result find_spirv_entries(embed_plan *plan, embed_code *code,
+                                     cli_result (*add)(embed_plan *, embed_code *, const char *))
+{
+    enum { HEADER_WORDS = 5, ENTRY_POINT = 15, COMPUTE = 5, NAME_WORD = 3 };
+    const size_t count = code->bytes.size / sizeof(uint32_t);
+    uint32_t words[2];
+    for (size_t at = HEADER_WORDS; at + NAME_WORD < count; at += words[0] >> 16) {
+        memcpy(words, code->bytes.data + at * sizeof *words, sizeof words);
+        if (words[0] >> 16 == 0)
+            break;
+        if ((words[0] & UINT16_MAX) == ENTRY_POINT && words[1] == COMPUTE)
+            CLI_TRY(add(plan, code, code->bytes.data + (at + NAME_WORD) * sizeof *words));
+    }
+    return CLI_DONE;
+}
+
 cli_result embed_find_entries(embed_plan *plan, embed_code *code,
                               cli_result (*add)(embed_plan *, embed_code *, const char *entry))
 {
+    if (code->language == WS_LANGUAGE_SPIRV)
+        return find_spirv_entries(plan, code, add);
+
     const char *marker = embed_language_of(code->language)->marker;
     scope state = {0};
     for (token word = {code->bytes.data, 0}; (word = token_after(word)).length;) {

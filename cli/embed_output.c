@@ -79,10 +79,11 @@ static void write_form(FILE *file, const embed_plan *plan, const embed_code *cod
     if (code->target)
         write_field(file, "target", code->target);
 
-    if (language->is_source) {
+    /* A shader's binary still has constants to set. */
+    if (language->is_source || language->backend != WS_BACKEND_CUDA)
         write_list(file, "define", plan->settings.defines, plan->settings.define_count);
+    if (language->is_source)
         write_list(file, "option", plan->settings.options, plan->settings.option_count);
-    }
     if (!STAILQ_EMPTY(&code->headers))
         fprintf(file, "    .headers = headers_%zu,\n    .header_count = COUNT_OF(headers_%zu),\n",
                 code->number, code->number);

@@ -42,9 +42,25 @@ static void add_binary(embed_kernel *kernel, const embed_code *code, const char 
     STAILQ_INSERT_TAIL(&kernel->binaries, form, link);
 }
 
+static size_t stem_length(const embed_code *code)
+{
+    return (size_t)(strrchr(code->name, '.') - code->name);
+}
+
+static embed_kernel *kernel_named_after_file(embed_plan *plan, const embed_code *code)
+{
+    char *stem = cli_format("%.*s", (int)stem_length(code), code->name);
+    embed_kernel *kernel = kernel_named(plan, code, stem);
+    free(stem);
+    return kernel;
+}
+
+/* Every entry that was compiled from GLSL is called "main". */
 static cli_result add_entry(embed_plan *plan, embed_code *code, const char *entry)
 {
-    embed_kernel *kernel = kernel_named(plan, code, entry);
+    bool is_nameless = code->language == WS_LANGUAGE_SPIRV && strcmp(entry, "main") == 0;
+    embed_kernel *kernel =
+        is_nameless ? kernel_named_after_file(plan, code) : kernel_named(plan, code, entry);
     code->is_used = true;
     if (!embed_language_of(code->language)->is_source)
         add_binary(kernel, code, entry);
@@ -116,11 +132,6 @@ static cli_result read_code(embed_plan *plan, embed_code *code)
     return search.result;
 }
 
-static size_t stem_length(const embed_code *code)
-{
-    return (size_t)(strrchr(code->name, '.') - code->name);
-}
-
 /* A binary stands in for the kernels of the source that has its name. Failing that, it holds one
  * kernel, which is named after it. */
 static cli_result add_all_entries(embed_plan *plan, embed_code *code)
@@ -141,10 +152,8 @@ static cli_result add_all_entries(embed_plan *plan, embed_code *code)
         return cli_fail("%s has no kernel that is not a template or a macro; name one as %s:ENTRY",
                         code->path, code->path);
 
-    char *stem = cli_format("%.*s", (int)stem_length(code), code->name);
-    add_binary(kernel_named(plan, code, stem), code,
-               code->language == WS_LANGUAGE_SPIRV ? "main" : stem);
-    free(stem);
+    kernel = kernel_named_after_file(plan, code);
+    add_binary(kernel, code, kernel->name);
     return CLI_DONE;
 }
 

@@ -6,13 +6,24 @@ add_library(test_support STATIC support/devices.c support/files.c support/proces
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA Threads::Threads m)
 
-# warmstart_test(NAME [INTERNAL] SOURCE...) builds tests/test_NAME and registers it. A test sees
-# only the public API, unless it is INTERNAL. It runs in the project's top folder.
+# Whatever reaches Vulkan, as wgpu-native does too, runs under Khronos's validation layer, and any
+# message of that fails the test.
+set(test_environment
+    WARMSTART_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache
+    WARMSTART_VULKAN_VALIDATE=1
+    VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+    VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+set(validation_messages "VUID-|SYNC-HAZARD|Validation (Error|Warning)")
+
+# warmstart_test(NAME [INTERNAL] SOURCE... [LIBRARIES TARGET...]) builds tests/test_NAME and
+# registers it. A test sees only the public API, unless it is INTERNAL. It runs in the project's top
+# folder.
 function(warmstart_test name)
-    cmake_parse_arguments(TEST INTERNAL "" "" ${ARGN})
+    cmake_parse_arguments(TEST INTERNAL "" LIBRARIES ${ARGN})
     add_executable(test_${name} ${TEST_UNPARSED_ARGUMENTS})
     set_target_properties(test_${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(test_${name} PRIVATE ${TEST_LIBRARIES})
     if(TEST_INTERNAL)
         target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
         target_link_libraries(test_${name} PRIVATE test_support warmstart_static)
@@ -23,7 +34,8 @@ function(warmstart_test name)
     add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
         TIMEOUT 600
-        ENVIRONMENT WARMSTART_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache)
+        ENVIRONMENT "${test_environment}"
+        FAIL_REGULAR_EXPRESSION "${validation_messages}")
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

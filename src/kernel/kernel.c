@@ -42,6 +42,7 @@ static ws_status finish(ws_status status, ws_kernel **kernel)
 {
     if (status == WS_OK) {
         modules_of(*kernel)->describe_function((*kernel)->function, &(*kernel)->facts);
+        (*kernel)->facts.is_self_contained |= (*kernel)->facts.layout != NULL;
     } else {
         ws_object_release(*kernel);
         *kernel = NULL;

@@ -42,13 +42,25 @@ static ws_status check_words(const char *const *words, size_t count, const char 
     return WS_OK;
 }
 
-static ws_status check_define(const char *define)
+/* A shader's constant may go by its number. */
+static ws_status check_define(const char *define, ws_language language)
 {
+    size_t digits = strspn(define, "0123456789");
+    if (language >= WS_LANGUAGE_SPIRV && digits && (!define[digits] || define[digits] == '='))
+        return WS_OK;
+
     const char *end = define;
     while (isalnum((unsigned char)*end) || *end == '_')
         end++;
     if (end == define || isdigit((unsigned char)*define) || !strchr("=(", *end))
         return ws_fail(WS_INVALID, "the define \"%s\" is not NAME or NAME=VALUE", define);
+    return WS_OK;
+}
+
+static ws_status check_defines(const ws_kernel_source *source)
+{
+    for (size_t at = 0; at < source->define_count; at++)
+        WS_TRY(check_define(source->defines[at], source->language));
     return WS_OK;
 }
 
@@ -74,8 +86,6 @@ static ws_status check_fields(const ws_kernel_source *source)
         return ws_fail(WS_INVALID, "%d is not a ws_language", (int)source->language);
 
     WS_TRY(check_words(source->defines, source->define_count, "define"));
-    for (size_t at = 0; at < source->define_count; at++)
-        WS_TRY(check_define(source->defines[at]));
     WS_TRY(check_words(source->include_dirs, source->include_dir_count, "include folder"));
     WS_TRY(check_words(source->options, source->option_count, "option"));
     return check_headers(source->headers, source->header_count);
@@ -174,33 +184,48 @@ static ws_status trim_options(ws_request *request)
     return WS_OK;
 }
 
-static ws_status take_folders_from_options(ws_request *request)
+/* Moves the values of the options that have one of these flags to the end of a list. */
+static ws_status take_from_options(ws_request *request, const char *const *flags,
+                                   const char *const **list, size_t *count)
 {
-    static const char *const flags[] = {"-I", "--include-path", NULL};
     ws_kernel_source *source = &request->source;
     if (!source->option_count)
         return WS_OK;
 
-    size_t room = source->include_dir_count + source->option_count;
-    const char **folders = own(request, ws_allocate(room + source->option_count, sizeof *folders));
-    if (!folders)
+    size_t room = *count + source->option_count;
+    const char **values = own(request, ws_allocate(room + source->option_count, sizeof *values));
+    if (!values)
         return WS_NO_MEMORY;
-    for (size_t at = 0; at < source->include_dir_count; at++)
-        folders[at] = source->include_dirs[at];
+    for (size_t at = 0; at < *count; at++)
+        values[at] = (*list)[at];
 
-    const char **options = folders + room;
+    const char **options = values + room;
     size_t kept = 0;
     for (size_t at = 0; at < source->option_count; at++) {
-        const char *folder = ws_option_value(source, &at, flags);
-        if (folder)
-            folders[source->include_dir_count++] = folder;
+        const char *value = ws_option_value(source, &at, flags);
+        if (value)
+            values[(*count)++] = value;
         else
             options[kept++] = source->options[at];
     }
-    source->include_dirs = folders;
+    *list = values;
     source->options = options;
     source->option_count = kept;
     return WS_OK;
+}
+
+/* CUDA C's compilers read -D themselves, in order with -U. */
+static ws_status sort_options(ws_request *request)
+{
+    static const char *const folder_flags[] = {"-I", "--include-path", NULL};
+    static const char *const define_flags[] = {"-D", NULL};
+    ws_kernel_source *source = &request->source;
+    WS_TRY(trim_options(request));
+    WS_TRY(take_from_options(request, folder_flags, &source->include_dirs,
+                             &source->include_dir_count));
+    if (source->language == WS_LANGUAGE_CUDA)
+        return WS_OK;
+    return take_from_options(request, define_flags, &source->defines, &source->define_count);
 }
 
 ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
@@ -227,8 +252,8 @@ ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
         WS_TRY(trim_text(ours));
     if (!ours->code_size)
         return ws_fail(WS_BAD_INPUT, "%s is empty", ours->name);
-    WS_TRY(trim_options(request));
-    return take_folders_from_options(request);
+    WS_TRY(sort_options(request));
+    return check_defines(ours);
 }
 
 static void add_strings(ws_key *key, const char *const *strings, size_t count)

@@ -119,8 +119,11 @@ LuxKernel *lux_kernel_load_binary(void *device_context, const void *binary, size
         .entry = entry_point,
     };
     const ws_kernel_source *embedded = ws_lux_embedded_form(binary, entry_point);
-    if (embedded)
+    if (embedded) {
         source.entry = embedded->entry;
+        source.defines = embedded->defines;
+        source.define_count = embedded->define_count;
+    }
     return load(device_context, &source, entry_point);
 }
 

@@ -77,6 +77,8 @@ static ws_status fill(ws_device *device, ws_priority priority, ws_stream **slot,
     bool is_native = priority == WS_PRIORITY_NORMAL && device->backend->streams.wrap;
     WS_TRY(is_native ? ws_stream_wrap(device, NULL, &made)
                      : ws_stream_create(device, &options, &made));
+    if (priority == WS_PRIORITY_NORMAL && !is_native)
+        made->queue.stream.is_default = true;
 
     pthread_mutex_lock(&device->lock);
     if (!*slot)

@@ -32,11 +32,16 @@ void write_text(const char *path, const char *text);
 void write_npy(const char *path, const char *type, const char *order, const char *shape,
                const void *data, size_t size);
 
+/* The file is what write_npy makes of these. */
+void assert_npy(const char *path, const char *type, const char *shape, const void *data,
+                size_t size);
+
 int test_circuit_assign(void);
 int test_circuit_eval(void);
 int test_circuit_queries(void);
 int test_common(void);
 int test_kernel_run(void);
+int test_shaders(const char *device_name);
 int test_usage(void);
 
 #endif

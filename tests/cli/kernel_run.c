@@ -33,19 +33,6 @@ static int write_files(void **state)
     return 0;
 }
 
-static void assert_npy(const char *path, const char *type, const char *shape, const void *data,
-                       size_t size)
-{
-    size_t sizes[2];
-    write_npy("wanted.npy", type, "False", shape, data, size);
-    char *got = test_file_content(path, &sizes[0]);
-    char *wanted = test_file_content("wanted.npy", &sizes[1]);
-    assert_int_equal(sizes[0], sizes[1]);
-    assert_memory_equal(got, wanted, sizes[0]);
-    free(got);
-    free(wanted);
-}
-
 static void second_process_is_served_from_disk(void **state)
 {
     (void)state;

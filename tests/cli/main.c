@@ -72,6 +72,19 @@ void write_npy(const char *path, const char *type, const char *order, const char
     assert_int_equal(fclose(file), 0);
 }
 
+void assert_npy(const char *path, const char *type, const char *shape, const void *data,
+                size_t size)
+{
+    size_t sizes[2];
+    write_npy("wanted.npy", type, "False", shape, data, size);
+    char *got = test_file_content(path, &sizes[0]);
+    char *wanted = test_file_content("wanted.npy", &sizes[1]);
+    assert_int_equal(sizes[0], sizes[1]);
+    assert_memory_equal(got, wanted, sizes[0]);
+    free(got);
+    free(wanted);
+}
+
 static int test_on_device(const char *name)
 {
     setenv("WARMSTART_DEVICE", name, 1);
@@ -88,5 +101,16 @@ int main(void)
         return EXIT_FAILURE;
 
     int failures = test_common() + test_usage() + test_circuit_queries();
-    return failures + test_each_device(test_on_device) != 0;
+
+    /* Each device's tests set the variable that chooses the devices. */
+    const char *setting = getenv("WARMSTART_DEVICE");
+    char chosen[64];
+    snprintf(chosen, sizeof chosen, "%s", setting ? setting : "");
+    failures += test_each_device(test_on_device);
+    setenv("WARMSTART_DEVICE", chosen, 1);
+    failures +=
+        test_each_device_of(WS_LANGUAGE_BIT(WS_LANGUAGE_SPIRV) | WS_LANGUAGE_BIT(WS_LANGUAGE_WGSL) |
+                                WS_LANGUAGE_BIT(WS_LANGUAGE_METAL),
+                            test_shaders);
+    return failures != 0;
 }

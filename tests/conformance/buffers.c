@@ -20,8 +20,10 @@ TEST(every_buffer_is_aligned_even_an_empty_one)
         ws_buffer_options options = {.struct_size = sizeof options, .memory = size % 2};
         ws_buffer *buffer;
         assert_ok(ws_buffer_create(suite.device, size, &options, &buffer));
-        assert_non_null(ws_buffer_native(own_buffer(buffer)));
-        assert_int_equal((uintptr_t)ws_buffer_native(buffer) % 256, 0);
+        assert_int_not_equal(ws_buffer_address(own_buffer(buffer)), 0);
+        assert_int_equal(ws_buffer_address(buffer) % 256, 0);
+        if (!suite_binds())
+            assert_int_equal((uintptr_t)ws_buffer_native(buffer), ws_buffer_address(buffer));
         assert_ok(ws_buffer_read(buffer, size, NULL, 0));
     }
 }
@@ -53,6 +55,7 @@ TEST(impossible_requests_fail_cleanly)
 
 TEST(the_host_and_kernels_share_pinned_memory)
 {
+    need_feature(WS_FEATURE_PINNED_ARGS, "memory that both the host and kernels can address");
     ws_buffer *pinned = new_pinned_ints(1);
     int *host = ws_buffer_host(pinned);
     *host = 4;
@@ -80,7 +83,7 @@ TEST(a_wrapped_buffer_is_the_same_memory)
 TEST(stream_ordered_buffers_can_be_released_at_once)
 {
     enum { ROUNDS = 50, COUNT = 100000 };
-    ws_kernel *add = new_kernel("add");
+    ws_kernel *add = new_add(8);
     ws_buffer *results = new_ints(ROUNDS);
     for (int round = 0; round < ROUNDS; round++) {
         ws_buffer *scratch;
@@ -102,6 +105,7 @@ TEST(stream_ordered_buffers_can_be_released_at_once)
 
 TEST(a_module_global_is_a_buffer)
 {
+    need_cuda_c("globals");
     ws_kernel *accumulate = new_kernel("accumulate");
     ws_buffer *total;
     ws_buffer *step;

@@ -229,9 +229,7 @@ static void *keep_house(void *result)
 
 TEST(housekeeping_does_not_break_a_global_capture)
 {
-    ws_kernel_source source = {.struct_size = sizeof source,
-                               .code = "extern \"C\" __global__ void idle(int) {}",
-                               .entry = "idle"};
+    ws_kernel_source source = source_of_kernel("constant_value");
     ws_kernel *idle;
     assert_ok(ws_kernel_load(suite.device, &source, NULL, &idle));
     ws_buffer *storage;

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,10 @@ TEST(a_device_describes_itself_alike_open_or_not)
 
     print_message("%s: %s, %s, driver \"%s\", %u units, features 0x%x\n", listed.name, listed.model,
                   listed.target, listed.driver, listed.units, listed.features);
-    assert_true(*listed.model && *listed.target && listed.units && listed.memory_bytes);
+    assert_true(*listed.model && *listed.target && listed.languages);
+    assert_true(suite_binds()
+                    ? listed.max_bindings && listed.max_binding_bytes && listed.max_scalar_bytes
+                    : listed.units && listed.memory_bytes);
     assert_true(listed.max_block_threads >= 256 && listed.max_grid[2] && listed.max_block[2]);
 }
 
@@ -64,6 +69,54 @@ TEST(the_environment_chooses_the_default_device)
     assert_ok(good);
     assert_ptr_equal(chosen, suite.device);
     ws_device_release(chosen);
+}
+
+static ws_status open_unbidden(ws_device_needs needs, ws_device_info *info)
+{
+    const char *before = getenv("WARMSTART_DEVICE");
+    char saved[64];
+    snprintf(saved, sizeof saved, "%s", before ? before : "");
+    ws_device *device;
+    needs.struct_size = sizeof needs;
+    unsetenv("WARMSTART_DEVICE");
+    ws_status status = ws_device_open_for(&needs, &device);
+    setenv("WARMSTART_DEVICE", saved, 1);
+
+    *info = (ws_device_info){.struct_size = sizeof *info};
+    if (status == WS_OK)
+        status = ws_device_get_info(device, info);
+    ws_device_release(device);
+    return status;
+}
+
+TEST(the_default_device_meets_the_needs_and_is_emulated_only_if_it_must_be)
+{
+    ws_device_info info;
+    assert_ok(open_unbidden((ws_device_needs){.languages = suite.info.languages}, &info));
+    assert_true(info.languages & suite.info.languages);
+
+    uint32_t either = suite.info.languages | WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA);
+    assert_ok(open_unbidden((ws_device_needs){.languages = either}, &info));
+    assert_false(info.features & WS_FEATURE_SOFTWARE);
+
+    ws_device_needs functions = {.languages = either, .features = WS_FEATURE_C_FUNCTIONS};
+    assert_ok(open_unbidden(functions, &info));
+    assert_int_equal(info.backend, WS_BACKEND_CPU);
+    functions.features |= WS_FEATURE_BINDINGS;
+    assert_fails(open_unbidden(functions, &info), WS_UNAVAILABLE, "no cpu device has the features");
+}
+
+/* CTest asks for the layer, and Vulkan's loader passes over one that is not installed. */
+TEST(ci_runs_vulkan_under_its_validation_layer)
+{
+    if (suite.info.backend != WS_BACKEND_VULKAN && suite.info.backend != WS_BACKEND_WEBGPU)
+        test_skip("the device does not use Vulkan");
+
+    void *layer = dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD);
+    assert_that(layer || !test_in_ci(), "the validation layer is not loaded");
+    if (!layer)
+        test_skip("the validation layer is not loaded");
+    dlclose(layer);
 }
 
 TEST(an_older_info_struct_is_not_overrun)
@@ -173,6 +226,8 @@ int run_device_tests(void)
         CASE(a_wrong_name_is_refused_with_the_choices),
         CASE(a_missing_device_says_what_is_missing),
         CASE(the_environment_chooses_the_default_device),
+        CASE(the_default_device_meets_the_needs_and_is_emulated_only_if_it_must_be),
+        CASE(ci_runs_vulkan_under_its_validation_layer),
         CASE(an_older_info_struct_is_not_overrun),
         CASE(null_handles_are_refused_or_ignored),
         CASE(objects_of_another_device_are_refused),

@@ -33,6 +33,7 @@ TEST(a_forked_stream_must_join_again)
 
 TEST(a_fault_reaches_every_waiter_and_skips_later_work)
 {
+    need_cuda_c("way to fault");
     static atomic_int calls;
     calls = 0;
     ws_graph *graph = new_graph();

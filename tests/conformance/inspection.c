@@ -66,7 +66,7 @@ static void check_edge(const ws_graph *graph, ws_node node, size_t index, ws_nod
 
 TEST(a_captured_graph_shows_its_nodes_and_edges)
 {
-    ws_kernel *add = new_kernel("add");
+    ws_kernel *add = new_add(32);
     ws_buffer *values = new_ints(64);
     ws_executable *inner = new_executable(new_chain(values, "12"));
     ws_stream *side = new_stream();

@@ -8,6 +8,7 @@ typedef struct record {
 
 TEST(every_kind_of_argument_arrives)
 {
+    need_cuda_c("null pointers");
     const double wanted[] = {-1, 4e9, -5e15, 0x1p63, 0.5, 1e-300, 'w', 2.25, 77, 0};
     double seen[COUNT_OF(wanted)];
     ws_buffer *out = new_ints(2 * COUNT_OF(seen));
@@ -26,6 +27,7 @@ TEST(every_kind_of_argument_arrives)
 
 TEST(a_range_or_a_pointer_gives_its_first_byte)
 {
+    need_cuda_c("pointers");
     ws_kernel *append = new_kernel("append");
     ws_buffer *numbers = new_ints(3);
     ws_arg second = ws_arg_range(WS_ARG_WRITE, numbers, 4, WS_TO_END);
@@ -55,6 +57,7 @@ TEST(each_thread_of_a_three_dimensional_grid_runs_once)
 
 TEST(all_of_the_shared_memory_needs_no_opt_in)
 {
+    need_cuda_c("`extern __shared__`");
     int count = (int)(suite.info.max_shared_bytes / sizeof(int));
     ws_buffer *values = new_ints(count);
     assert_ok(ws_buffer_write(values, 0, &(int){9}, sizeof(int)));
@@ -87,15 +90,9 @@ TEST(overlapping_launches_keep_their_order)
     assert_int_equal(int_at(number, 0), 12345678);
 }
 
-/* Streams and graphs must agree, and neither may keep anything of the launch. */
 static void check_refused(const ws_launch *launch, ws_status status, const char *text)
 {
-    ws_kernel *append = new_kernel("append");
-    ws_graph *graph = new_graph();
-    assert_fails(ws_stream_launch(suite.stream, append, launch), status, text);
-    assert_fails(ws_graph_add_launch(graph, FIRST, append, launch, NULL), status, text);
-    assert_int_equal(ws_graph_node_count(graph), 0);
-    assert_ok(ws_stream_query(suite.stream));
+    check_launch_refused(new_kernel("append"), launch, status, text);
 }
 
 TEST(wrong_arguments_are_named)
@@ -116,6 +113,8 @@ TEST(wrong_arguments_are_named)
 
     ws_kernel_info info = {.struct_size = sizeof info};
     assert_ok(ws_kernel_get_info(new_kernel("append"), &info));
+    if (suite_binds())
+        return; /* The group "bindings" goes on from here. */
     if (info.arg_count == WS_ARGS_UNKNOWN)
         test_skip("this driver cannot tell a kernel's parameters");
     check_refused(LAUNCH(1, 1, good), WS_INVALID, "append: it takes 2 arguments, not 1");
@@ -133,13 +132,17 @@ TEST(wrong_shapes_are_named)
 
     launch = good;
     launch.grid.y = suite.info.max_grid[1] + 1;
-    check_refused(&launch, WS_INVALID, "a grid of 1 x");
+    if (launch.grid.y)
+        check_refused(&launch, WS_INVALID, "a grid of 1 x");
 
+    ws_kernel_info info = {.struct_size = sizeof info};
+    assert_ok(ws_kernel_get_info(new_kernel("append"), &info));
     launch = good;
     launch.block.z = suite.info.max_block[2] + 1;
     check_refused(&launch, WS_INVALID, "a block of 1 x 1 x");
     launch.block = (ws_dim3){suite.info.max_block_threads, 2, 1};
-    check_refused(&launch, WS_INVALID, "more than the kernel's limit");
+    check_refused(&launch, WS_INVALID,
+                  info.block.x ? "fixes a block" : "more than the kernel's limit");
 
     launch = good;
     launch.shared_bytes = suite.info.max_shared_bytes + 1;

@@ -47,7 +47,9 @@ TEST(a_wrapped_stream_lets_go_at_its_next_use_or_a_wait)
     assert_ok(ws_stream_wrap(suite.device, NULL, &stream));
     launch_and_release(own_stream(stream), false);
     sleep_milliseconds(SWEEPS_MILLISECONDS);
-    assert_int_equal(watched_releases, 0);
+
+    /* Where no native stream is behind it, nothing keeps the library from letting go sooner. */
+    assert_true(watched_releases == 0 || suite_binds());
     assert_ok(ws_device_synchronize(suite.device));
     assert_int_equal(watched_releases, 1);
 

@@ -8,6 +8,8 @@ int main(void)
         run_device_tests,
         run_buffer_tests,
         run_launch_tests,
+        run_binding_tests,
+        run_loading_tests,
         run_stream_tests,
         run_event_tests,
         run_lifetime_tests,

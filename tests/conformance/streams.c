@@ -48,6 +48,50 @@ TEST(large_copies_of_ordinary_memory_are_exact)
     assert_that(memcmp(sent, received, SIZE) == 0, "the bytes differ");
 }
 
+TEST(copies_and_fills_of_any_bytes_touch_no_other)
+{
+    enum { SIZE = 23 };
+    ws_buffer *buffer;
+    assert_ok(ws_buffer_create(suite.device, SIZE, NULL, &buffer));
+    char wanted[] = "abcdefghijklmnopqrstuvw";
+    assert_ok(ws_buffer_write(own_buffer(buffer), 0, wanted, SIZE));
+
+    uint64_t seed = 1;
+    for (int round = 0; round < 40; round++) {
+        size_t size = 1 + test_random(&seed) % 7;
+        size_t low = test_random(&seed) % 5;
+        size_t high = SIZE - size - test_random(&seed) % 5;
+        size_t from = round % 2 ? low : high;
+        size_t to = round % 2 ? high : low;
+        char mark = (char)('A' + round);
+        assert_ok(ws_stream_copy(suite.stream, buffer, to, buffer, from, size));
+        assert_ok(ws_stream_fill(suite.stream, buffer, from, (size + 1) / 2, &mark, 1));
+        memcpy(wanted + to, wanted + from, size);
+        memset(wanted + from, mark, (size + 1) / 2);
+
+        char seen[SIZE];
+        assert_ok(ws_stream_download(suite.stream, buffer, 0, seen, SIZE));
+        assert_ok(ws_stream_synchronize(suite.stream));
+        assert_memory_equal(seen, wanted, SIZE);
+    }
+}
+
+TEST(an_upload_reads_what_an_earlier_download_wrote)
+{
+    static int ordinary;
+    ws_kernel *append = new_kernel("append");
+    ws_buffer *numbers[] = {new_ints(1), new_ints(1)};
+    int *hosts[] = {&ordinary, ws_buffer_host(new_pinned_ints(1))};
+    for (int digit = 1; digit <= 4; digit++) {
+        int *host = hosts[digit > 2];
+        ws_buffer *from = numbers[(digit + 1) % 2];
+        assert_ok(ws_stream_launch(suite.stream, append, APPEND(from, digit)));
+        assert_ok(ws_stream_download(suite.stream, from, 0, host, sizeof *host));
+        assert_ok(ws_stream_upload(suite.stream, numbers[digit % 2], 0, host, sizeof *host));
+    }
+    assert_int_equal(int_at(numbers[0], 0), 1234);
+}
+
 static void check_fill(ws_buffer *buffer, const char *pattern, bool in_graph)
 {
     enum { MARGIN = 8, SIZE = 1200008 };
@@ -102,9 +146,11 @@ TEST(wrong_copies_and_fills_are_named)
     assert_fails(ws_stream_fill(stream, buffer, 0, 4, NULL, 4), WS_INVALID, "NULL");
 
     ws_buffer *alias;
-    assert_ok(ws_buffer_wrap(suite.device, (char *)ws_buffer_native(buffer) + 1, 8, NULL, &alias));
+    assert_ok(ws_buffer_wrap(suite.device, (char *)ws_buffer_native(buffer) + !suite_binds(), 8,
+                             NULL, &alias));
     assert_fails(ws_stream_copy(stream, own_buffer(alias), 0, buffer, 0, 2), WS_INVALID, "overlap");
-    assert_fails(ws_stream_fill(stream, alias, 0, 4, host, 4), WS_INVALID, "not aligned");
+    if (!suite_binds())
+        assert_fails(ws_stream_fill(stream, alias, 0, 4, host, 4), WS_INVALID, "not aligned");
 
     assert_ok(ws_stream_copy(stream, buffer, 16, buffer, 16, 0));
     assert_ok(ws_stream_upload(stream, buffer, 0, NULL, 0));
@@ -224,6 +270,8 @@ int run_stream_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(work_runs_in_order_and_beside_the_host),
         CASE(large_copies_of_ordinary_memory_are_exact),
+        CASE(copies_and_fills_of_any_bytes_touch_no_other),
+        CASE(an_upload_reads_what_an_earlier_download_wrote),
         CASE(fills_of_every_width_stay_in_their_range),
         CASE(pinned_memory_can_be_filled),
         CASE(wrong_copies_and_fills_are_named),

@@ -39,6 +39,7 @@ static size_t suite_group_count;
 
 DEFINE_OWN(buffer)
 DEFINE_OWN(kernel)
+DEFINE_OWN(kernel_cache)
 DEFINE_OWN(stream)
 DEFINE_OWN(event)
 DEFINE_OWN(graph)
@@ -100,7 +101,7 @@ int suite_main(int (*const *groups)(void), size_t count)
     ws_set_log(WS_LOG_WARNING, print_log, NULL);
     suite_groups = groups;
     suite_group_count = count;
-    return test_each_device(run_on) ? EXIT_FAILURE : EXIT_SUCCESS;
+    return test_each_device_of(UINT32_MAX, run_on) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 void need_feature(uint32_t feature, const char *name)
@@ -127,30 +128,9 @@ static void need_asynchrony(void)
 void need_concurrency(void)
 {
     need_asynchrony();
+    need_cuda_c("promise that two of them run at once");
     if (suite.info.units < 2)
         test_skip("the device runs one block at a time");
-}
-
-static ws_kernel *load(const char *path, const char *entry, const char *macro)
-{
-    ws_kernel_source source = {.struct_size = sizeof source,
-                               .path = path,
-                               .entry = entry,
-                               .defines = &macro,
-                               .define_count = macro != NULL};
-    ws_kernel *kernel;
-    assert_ok(ws_kernel_load(suite.device, &source, NULL, &kernel));
-    return own_kernel(kernel);
-}
-
-ws_kernel *new_kernel(const char *entry)
-{
-    return load("tests/conformance/kernels.cu", entry, NULL);
-}
-
-ws_kernel *new_gpu_kernel(const char *entry, const char *macro)
-{
-    return load("tests/conformance/gpu.cu", entry, macro);
 }
 
 static ws_buffer *new_zeros(ws_memory memory, size_t count)

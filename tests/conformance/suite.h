@@ -46,9 +46,23 @@ void need_feature(uint32_t feature, const char *name);
 void need_cuda(void);
 void need_concurrency(void);
 
-/* A kernel of kernels.cu, or of gpu.cu under the given macro. */
+/* Whether the device's kernels bind buffers. If so, the second skips: they have no `what`. */
+bool suite_binds(void);
+void need_cuda_c(const char *what);
+
+/* A kernel of the folder `kernels`, in the device's language. The path is valid until the next
+ * call. A shader fixes its block, which for `add` is one thread unless new_add gives another size.
+ */
+ws_kernel_source source_of_kernel(const char *entry);
 ws_kernel *new_kernel(const char *entry);
+ws_kernel *new_add(uint32_t block);
+
+/* A kernel of gpu.cu, under the given macro. */
 ws_kernel *new_gpu_kernel(const char *entry, const char *macro);
+
+/* Streams and graphs must agree, and neither may keep anything of the launch. */
+void check_launch_refused(ws_kernel *kernel, const ws_launch *launch, ws_status status,
+                          const char *text);
 
 /* Both hold `count` ints, all zero. */
 ws_buffer *new_ints(size_t count);
@@ -63,6 +77,7 @@ ws_executable *new_executable(ws_graph *graph);
 /* Have a handle released after the test, and return it. */
 ws_buffer *own_buffer(ws_buffer *buffer);
 ws_kernel *own_kernel(ws_kernel *kernel);
+ws_kernel_cache *own_kernel_cache(ws_kernel_cache *kernel_cache);
 ws_stream *own_stream(ws_stream *stream);
 ws_event *own_event(ws_event *event);
 ws_graph *own_graph(ws_graph *graph);
@@ -117,6 +132,8 @@ void in_forked_child(bool (*function)(void));
 int run_device_tests(void);
 int run_buffer_tests(void);
 int run_launch_tests(void);
+int run_binding_tests(void);
+int run_loading_tests(void);
 int run_stream_tests(void);
 int run_event_tests(void);
 int run_lifetime_tests(void);

@@ -53,9 +53,7 @@ static int run_on_device(const char *name)
         return 1;
     }
 
-    /* These tests are written in CUDA C. */
-    bool suits = rig_info.backend == WS_BACKEND_CPU || rig_info.backend == WS_BACKEND_CUDA;
-    int failures = suits ? group() : 0;
+    int failures = group();
     ws_kernel_binary_free(binary);
     binary = NULL;
     ws_device_release(rig_device);

@@ -1,4 +1,4 @@
-warmstart_test(optimiser INTERNAL main.c fixture.c ../conformance/suite.c
+warmstart_test(optimiser INTERNAL main.c fixture.c
     failures.c
     fusion.c
     memory.c
@@ -6,8 +6,10 @@ warmstart_test(optimiser INTERNAL main.c fixture.c ../conformance/suite.c
     property.c
     ptx.c
     refit.c
+    shaders.c
     sources.c
-    ../support/allocations.c)
+    ../support/allocations.c
+    LIBRARIES conformance_fixture)
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_optimiser PRIVATE -Wl,--wrap=${call})
 endforeach()

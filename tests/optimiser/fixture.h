@@ -67,6 +67,7 @@ char *create_ptx(const ws_kernel *kernel);
 int run_ptx_tests(void);
 int run_pass_tests(void);
 int run_fusion_tests(void);
+int run_shader_tests(void);
 int run_source_tests(void);
 int run_memory_tests(void);
 int run_refit_tests(void);

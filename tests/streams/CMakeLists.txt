@@ -1,15 +1,16 @@
-warmstart_test(streams main.c streams.c ../conformance/suite.c
+warmstart_test(streams main.c streams.c
     callbacks.c
     creation.c
     pools.c
     stats.c
     task_orders.c
     tasks.c
-    waits.c)
-warmstart_test(stream_faults faults.c streams.c ../conformance/suite.c)
+    waits.c
+    LIBRARIES conformance_fixture)
+warmstart_test(stream_faults faults.c streams.c LIBRARIES conformance_fixture)
 
-warmstart_test(stream_memory INTERNAL memory.c streams.c ../conformance/suite.c
-               ../support/allocations.c)
+warmstart_test(stream_memory INTERNAL memory.c streams.c ../support/allocations.c
+               LIBRARIES conformance_fixture)
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_stream_memory PRIVATE -Wl,--wrap=${call})
 endforeach()

@@ -28,6 +28,7 @@ static void check_wait(ws_status status, const char *who)
 
 static void need_contained_faults(void)
 {
+    need_cuda_c("way to fault");
     if (suite.info.backend != WS_BACKEND_CPU)
         test_skip("a fault fails the whole device");
     fault = new_kernel("fault");
@@ -90,6 +91,7 @@ static void *await_stream(void *stream)
 
 TEST(a_fault_reaches_every_waiter_and_callback_once)
 {
+    need_cuda_c("way to fault");
     static outcome seen[4];
     memset(seen, 0, sizeof seen);
     memset(&waiting, 0, sizeof waiting);

@@ -23,15 +23,6 @@ static ws_status queue_sum(void *context, ws_stream *stream)
                                    ws_arg_i32(self->after[2]), ws_arg_i32(self->index % 5 * 3000)));
 }
 
-static ws_kernel *new_sum_kernel(void)
-{
-    ws_kernel_source source = {
-        .struct_size = sizeof source, .path = "tests/streams/sum.cu", .entry = "sum"};
-    ws_kernel *kernel;
-    assert_ok(ws_kernel_load(suite.device, &source, NULL, &kernel));
-    return own_kernel(kernel);
-}
-
 /* Slot TASKS is never written, and stands for no dependency. Returns the task's right result. */
 static int draw_node(node *self, const int *expected, uint64_t *seed)
 {
@@ -60,7 +51,7 @@ static void add_node(ws_task_graph *graph, node *self)
 
 TEST(random_graphs_keep_every_dependency_at_every_width)
 {
-    ws_kernel *kernel = new_sum_kernel();
+    ws_kernel *kernel = new_kernel("sum");
     ws_stream_pool *pool = create_pool(16);
     for (uint64_t round = 0; round < GRAPHS; round++) {
         uint64_t seed = round + 1;

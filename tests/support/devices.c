@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/support.h"
+#include "support/process.h"
 
 bool test_in_ci(void)
 {
@@ -64,4 +64,14 @@ int test_each_device_of(uint32_t languages, int (*run)(const char *device_name))
 int test_each_device(int (*run)(const char *device_name))
 {
     return test_each_device_of(WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA), run);
+}
+
+void test_shader_path(char path[TEST_PATH_BYTES], ws_backend backend, const char *entry)
+{
+    const char *ending = backend == WS_BACKEND_VULKAN   ? "spv"
+                         : backend == WS_BACKEND_WEBGPU ? "wgsl"
+                                                        : "metal";
+    char relative[128];
+    snprintf(relative, sizeof relative, "tests/kernels/%s.%s", entry, ending);
+    test_build_path(path, relative);
 }

@@ -41,6 +41,9 @@ int test_each_device_of(uint32_t languages, int (*run)(const char *device_name))
 /* The same, for CUDA C. */
 int test_each_device(int (*run)(const char *device_name));
 
+/* The conformance suite's kernel of this name, for a back end that binds buffers. */
+void test_shader_path(char path[TEST_PATH_BYTES], ws_backend backend, const char *entry);
+
 /* The path of a file in the reference data: ../shared, or $WARMSTART_SHARED_DIR. Without that
  * folder the test is skipped, or fails if $CI is "true". */
 void test_shared_path(char path[TEST_PATH_BYTES], const char *relative);
