@@ -2,11 +2,12 @@ import os
 
 import pytest
 import torch
+from support import CUDA_C_DEVICES
 
 
-@pytest.fixture(params=["cpu", "cuda:0"] if torch.cuda.is_available() else ["cpu"])
+@pytest.fixture(params=CUDA_C_DEVICES)
 def device(request):
-    return torch.device(request.param)
+    return torch.empty(0, device=request.param).device
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +16,8 @@ def repeatable():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def frugal():
-    """These tensors are too small for threads, and these graphs for a pool of compilers."""
+def own_compiler(tmp_path_factory):
+    """A graph that an earlier run cached would hide a change to the operators."""
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(tmp_path_factory.mktemp("inductor"))
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     torch.set_num_threads(1)
-    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")

@@ -4,8 +4,8 @@ import gc
 
 import pytest
 import torch
+from support import run_python
 from torch._dynamo.testing import CompileCounterWithBackend
-from torch._dynamo.utils import counters
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from warmstart.torch import CircuitLayer
@@ -100,15 +100,31 @@ def test_every_method_compiles_whole(device):
     torch.testing.assert_close(*results, rtol=0, atol=0)
 
 
-def test_a_compiled_graph_in_the_disk_cache_means_its_own_circuit(device):
-    """Nothing but the circuit tells these graphs apart, and each layer is gone before the next."""
+ANOTHER_PROCESS = """
+import sys, torch
+from torch._dynamo.utils import counters
+
+layers = torch.load(sys.argv[1], weights_only=False)
+logits = torch.zeros(2, 6, device=sys.argv[3])
+for layer in layers:
+    print(round(64 * torch.compile(layer, fullgraph=True)(logits)[0].exp().item()))
+print(counters["inductor"]["fxgraph_cache_hit"])
+print(round(64 * torch.export.load(sys.argv[2]).module()(logits)[0].exp().item()))
+"""
+
+
+def test_cached_and_exported_graphs_mean_the_same_circuit_in_another_process(device, tmp_path):
+    """Nothing but the circuit tells these graphs apart, and they come in the other order there."""
     logits = torch.zeros(2, 6, device=device)
-    for k, models, cached in (1, 6, False), (2, 15, False), (1, 6, True):
-        torch.compiler.reset()
-        counters.clear()
-        log_z = torch.compile(CircuitLayer(cardinality(k, 6)), fullgraph=True)(logits)
+    layers = [CircuitLayer(cardinality(k, 6)) for k in (1, 2)]
+    for layer, models in zip(layers, (6, 15), strict=True):
+        log_z = torch.compile(layer, fullgraph=True)(logits)
         assert (64 * log_z.exp()).tolist() == pytest.approx([models, models])
-        assert not cached or counters["inductor"]["fxgraph_cache_hit"] == 1
+
+    files = tmp_path / "layers.pt", tmp_path / "program.pt2"
+    torch.save(layers[::-1], files[0])
+    torch.export.save(torch.export.export(layers[1], (logits,)), files[1])
+    assert run_python(ANOTHER_PROCESS, *files, device).stdout.split() == ["15", "6", "2", "15"]
 
 
 def test_a_compiled_function_tells_layers_apart(device):

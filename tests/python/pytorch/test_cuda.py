@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
 from warmstart.torch import CircuitLayer
 
 from .problems import ROOTS, VARIABLES, cardinality, enumerated_log_z, make_layer
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+pytestmark = pytest.mark.usefixtures("cuda")
 
 SIZES = {"shared": (3, 20), "levels": (500, 1000)}
 DELAY_CYCLES = 20_000_000
@@ -180,8 +181,6 @@ def reduce_overhead(model, _):
 @pytest.mark.parametrize("roots", [1, ROOTS])
 @pytest.mark.parametrize("graphed", [torch.cuda.make_graphed_callables, reduce_overhead])
 def test_a_graphed_model_trains(graphed, roots):
-    from torch._dynamo.utils import counters
-
     counters.clear()
     network, layer = torch.nn.Linear(3, VARIABLES).cuda().double(), make_layer(roots=roots)
     twin = copy.deepcopy(network)

@@ -1,0 +1,56 @@
+"""The reference cases, the example, and the page."""
+
+import re
+import runpy
+import sys
+
+import pytest
+import torch
+from support import ROOT, read_cases, run_snippets
+
+import warmstart
+from warmstart.torch import CircuitLayer
+
+CASES = {}
+for case in read_cases():
+    CASES.setdefault((case.circuit, case.variables), []).append(case)
+
+# For log Z, relative, and for marginals.
+TOLERANCES = {torch.float64: (1e-9, 1e-9), torch.float32: (1e-5, 1e-4)}
+
+
+def test_the_reference_cases_are_there(shared):
+    assert CASES
+
+
+@pytest.mark.parametrize(("path", "variables"), CASES, ids=[path.name for path, _ in CASES])
+def test_reference_cases(device, path, variables):
+    """A circuit's cases are the rows of one batch."""
+    cases = CASES[path, variables]
+    layer = CircuitLayer(warmstart.Circuit(path, variables=variables or None), "log_weights")
+    logs = torch.stack([torch.stack(list(map(torch.tensor, c.log_weights()))) for c in cases], 1)
+    marginals = torch.stack([torch.tensor(case.marginals()) for case in cases], 1)
+
+    for dtype, (relative, absolute) in TOLERANCES.items():
+        tables = logs.to(device, dtype, copy=True).requires_grad_()
+        log_z = layer(*tables)
+        log_z.sum().backward()
+        expected = [case.log_z for case in cases]
+        assert log_z.tolist() == pytest.approx(expected, rel=relative, abs=relative)
+        torch.testing.assert_close(tables.grad.cpu().double(), marginals, rtol=0, atol=absolute)
+        assert torch.equal(layer.marginals(*tables), tables.grad[0])
+
+
+def test_the_example_learns_to_read_digits(device, tmp_path, monkeypatch, capsys):
+    plot = tmp_path / "plot.png"
+    monkeypatch.setattr(sys, "argv", ["digit_sums.py", f"--device={device}", f"--plot={plot}"])
+    runpy.run_path(str(ROOT / "examples/digit_sums.py"), run_name="__main__")
+
+    printed = capsys.readouterr()
+    assert float(re.match(r"([\d.]+)% of 397 held-out digits", printed.out)[1]) >= 90
+    assert "40/40" in printed.err
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_snippets_of_the_page_run():
+    assert run_snippets("docs/pytorch.md")["log_z"].shape == (8,)
