@@ -1,11 +1,12 @@
 /* naga lets exp, log, sin and their like take f64, though SPIR-V defines them only up to 32 bits,
- * and drivers then compute garbage. To find such a call without inferring types, each one's result
- * is handed to a function that takes only f32, and naga says whether that is valid. */
+ * and drivers then compute garbage; for frexp it writes invalid SPIR-V. To find such a call without
+ * inferring types, each one's first argument goes through a function that takes only f32, and naga
+ * says whether that is valid. */
 #include "backend/webgpu/wgsl/compiler.h"
 
 static const char narrow_functions[] =
     "acos acosh asin asinh atan atan2 atanh cos cosh degrees exp "
-    "exp2 log log2 pow radians sin sinh tan tanh";
+    "exp2 frexp log log2 pow radians sin sinh tan tanh";
 
 static bool has_doubles(const wgsl_module *module)
 {
@@ -21,7 +22,7 @@ static bool is_narrow_call(const wgsl_token *word)
     return !word->meaning && wgsl_is_any(word, narrow_functions) && wgsl_is(word + 1, "(");
 }
 
-/* Whether naga computes the call itself, which it does rightly in any type. */
+/* Whether naga computes the call itself, which it then does rightly or refuses. */
 static bool is_constant(const wgsl_token *call)
 {
     for (const wgsl_token *at = call + 2; at < call[1].close; at++) {
@@ -63,9 +64,9 @@ static ws_status try_calls(wgsl_compiler *compiler, const token_list *calls, siz
     while (status == WS_OK && (next < count || open.count)) {
         bool closes =
             open.count && (next == count || open.items[open.count - 1] < calls->items[next]);
-        const wgsl_token *at = closes ? open.items[--open.count] : calls->items[next++];
+        const wgsl_token *at = closes ? open.items[--open.count] : calls->items[next++] + 2;
         if (!closes)
-            open.items[open.count++] = at[1].close;
+            open.items[open.count++] = wgsl_seek(at, ",");
         ws_text_append(&text, copied, (size_t)(at->text - copied));
         ws_text_print(&text, "%s", closes ? ")" : "quantizeToF16(");
         copied = at->text;

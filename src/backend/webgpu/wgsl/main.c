@@ -25,15 +25,17 @@ static char **words;
 static wgsl_compiler compiler;
 static ws_text source, with_overrides, finished;
 
+/* Ends a compile that runs away, or that nobody waits for any more. */
 static void *watch(void *unused)
 {
     /* The peak starts at the parent's. */
     struct rusage first, now;
+    pid_t parent = getppid();
     getrusage(RUSAGE_SELF, &first);
     do {
         ws_thread_sleep(WATCH_NANOSECONDS);
         getrusage(RUSAGE_SELF, &now);
-    } while (now.ru_utime.tv_sec < MOST_SECONDS &&
+    } while (getppid() == parent && now.ru_utime.tv_sec < MOST_SECONDS &&
              now.ru_maxrss - first.ru_maxrss < ((long)MOST_GIB << 30) / RESIDENT_UNIT);
 
     fprintf(stderr, "it needs more than %d s or %d GiB to compile\n", MOST_SECONDS, MOST_GIB);
@@ -87,6 +89,10 @@ static ws_status compile(void *unused)
     ws_wgpu_pipeline pipeline;
     ws_status status = ws_wgpu_pipeline_create(&compiler.gpu, &compiler.image, finished.items,
                                                words[ENTRY], &pipeline);
+    /* wgpu takes any unexpected failure of the driver's for the loss of the device. */
+    if (status == WS_DEVICE_ERROR && strstr(ws_last_error(), "device is lost"))
+        return ws_fail(WS_COMPILE_ERROR, "%s: naga accepts it, but the driver cannot compile it",
+                       words[NAME]);
     if (status == WS_DEVICE_ERROR)
         return ws_fail(WS_COMPILE_ERROR, "%s: %s", words[NAME], ws_last_error());
     return status;

@@ -4,25 +4,26 @@
 #include "backend/webgpu/wgsl/compiler.h"
 #include "base/hash.h"
 
-/* naga calls every source "wgsl". */
+/* Moves the line and column to the front, after the source's name, which naga does not know. */
 static ws_status fail_with_name(const char *name, const char *message)
 {
-    static const char place[] = "\xe2\x94\x8c\xe2\x94\x80 wgsl:"; /* After the corner of a box. */
+    static const char corner[] = "\xe2\x94\x8c\xe2\x94\x80 "; /* Of the box around an excerpt. */
     static const char unnamed[] = "Shader '' ";
     message += ws_starts_with(message, unnamed) ? strlen(unnamed) : 0;
 
-    const char *found = strstr(message, place);
-    if (!found)
-        return ws_fail(WS_COMPILE_ERROR, "%s: %s", name, message);
+    /* wgpu repeats the causes after two empty lines. */
+    const char *end = strstr(message, "\n\n\n");
+    end = end ? end : message + strlen(message);
+    const char *found = strstr(message, corner);
+    const char *numbers = found ? strchr(found, ':') : NULL;
+    const char *rest = numbers ? strchr(numbers, '\n') : NULL;
+    if (!rest || rest > end)
+        return ws_fail(WS_COMPILE_ERROR, "%s: %.*s", name, (int)(end - message), message);
 
-    const char *numbers = found + strlen(place);
-    const char *line_start = found;
-    while (line_start > message && line_start[-1] == ' ')
-        line_start--;
-    int length = (int)strcspn(numbers, "\n");
-    return ws_fail(WS_COMPILE_ERROR, "%s:%.*s: %.*s%s", name, length, numbers,
-                   (int)(line_start - message), message,
-                   numbers + length + (numbers[length] == '\n'));
+    while (found > message && *found != '\n')
+        found--;
+    return ws_fail(WS_COMPILE_ERROR, "%s%.*s: %.*s%.*s", name, (int)(rest - numbers), numbers,
+                   (int)(found - message), message, (int)(end - rest), rest);
 }
 
 static void on_scope(WGPUPopErrorScopeStatus status, WGPUErrorType type, WGPUStringView message,
