@@ -1,5 +1,9 @@
-find_program(GLSLANG NAMES glslangValidator glslang)
-if(NOT GLSLANG)
+if(NOT WARMSTART_HAVE_VULKAN)
+    return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Spirv.cmake)
+if(NOT WARMSTART_GLSLANG)
     message(STATUS "No circuits on the Vulkan back end: glslangValidator is missing")
     return()
 endif()
@@ -11,15 +15,10 @@ function(circuit_shaders target)
     file(GLOB included CONFIGURE_DEPENDS ${folder}/*.glsl ${folder}/*.h)
     set(listings "")
     foreach(file ${ARGN})
-        get_filename_component(source ${file} ABSOLUTE)
         get_filename_component(name ${file} NAME_WE)
-        add_custom_command(
-            OUTPUT ${name}.inc
-            COMMAND ${GLSLANG} --quiet --target-env vulkan1.2 -I${folder} -x -o ${name}.inc ${source}
-            DEPENDS ${source} ${included}
-            COMMENT "Compiling ${file}"
-            VERBATIM)
-        list(APPEND listings ${name}.inc)
+        set(listing ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc)
+        warmstart_compile_glsl(${listing} ${file} DEPENDS ${included} OPTIONS -x -I${folder})
+        list(APPEND listings ${listing})
     endforeach()
 
     # A rule is visible only in its own folder, and TARGET may belong to another.

@@ -26,7 +26,8 @@ static const struct {
 } SHADERS[] = {
     [WS_SHADER_TILE] = {"tile.comp", TILE, sizeof TILE},
     [WS_SHADER_LOAD] = {"load.comp", LOAD, sizeof LOAD},
-    [WS_SHADER_STAGE] = {"stage.comp", STAGE, sizeof STAGE},
+    [WS_SHADER_WIDE_STAGE] = {"stage.comp", STAGE, sizeof STAGE},
+    [WS_SHADER_NARROW_STAGE] = {"stage.comp", STAGE, sizeof STAGE},
     [WS_SHADER_FINISH] = {"finish.comp", FINISH, sizeof FINISH},
     [WS_SHADER_LEFTOVERS] = {"leftovers.comp", LEFTOVERS, sizeof LEFTOVERS},
 };
@@ -38,13 +39,14 @@ ws_status ws_spirv_load_kernel(const ws_plan *plan, const ws_spirv_choice *choic
 {
     /* A constant that is left at 0 keeps its default, and makes no variant. */
     bool is_fast = which != WS_SHADER_LEFTOVERS;
-    bool runs = which == WS_SHADER_TILE || which == WS_SHADER_STAGE;
+    bool runs = which == WS_SHADER_TILE || SHADERS[which].code == STAGE;
     const uint32_t constants[] = {
         [WS_SPECIAL_THREADS] = threads,
         [WS_SPECIAL_FORMAT] = is_fast ? choice->format : 0,
         [WS_SPECIAL_WIDE_OPERANDS] = runs && !choice->narrow,
         [WS_SPECIAL_MANY_ROOTS] = !is_fast || plan->settings.root_count > 1,
         [WS_SPECIAL_SHARED_WORDS] = is_fast ? choice->shared_words : 0,
+        [WS_SPECIAL_ONE_LEVEL] = which == WS_SHADER_WIDE_STAGE,
     };
 
     char texts[WS_COUNT_OF(constants)][DEFINE_BYTES];

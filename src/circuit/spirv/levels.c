@@ -92,7 +92,7 @@ static ws_status plan_stages(const planner *state, uint32_t first_level, uint32_
         ws_kernel **kernel = is_run ? &levels->narrow_stage : &levels->wide_stage;
         if (!*kernel)
             WS_TRY(ws_spirv_load_kernel(
-                state->plan, state->choice, WS_SHADER_STAGE,
+                state->plan, state->choice, is_run ? WS_SHADER_NARROW_STAGE : WS_SHADER_WIDE_STAGE,
                 is_run ? state->choice->most_threads : state->choice->threads, kernel));
 
         ws_spirv_dispatch dispatch = {

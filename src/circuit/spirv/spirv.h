@@ -53,7 +53,8 @@ size_t ws_spirv_row_turns(const ws_program *program, size_t team);
 typedef enum ws_shader {
     WS_SHADER_TILE,
     WS_SHADER_LOAD,
-    WS_SHADER_STAGE,
+    WS_SHADER_WIDE_STAGE,
+    WS_SHADER_NARROW_STAGE,
     WS_SHADER_FINISH,
     WS_SHADER_LEFTOVERS
 } ws_shader;

@@ -2,7 +2,6 @@
 // the results. Grid: workgroups per tile by tiles.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#pragma use_vulkan_memory_model
 
 #include "rows.glsl"
 

@@ -5,7 +5,6 @@
 // phases over several dispatches.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#pragma use_vulkan_memory_model
 
 #include "full_row.glsl"
 

@@ -1,7 +1,6 @@
 // The first dispatch of the levels executor. Grid: loading workgroups by tiles.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#pragma use_vulkan_memory_model
 
 #include "rows.glsl"
 

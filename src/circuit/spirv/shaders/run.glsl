@@ -8,6 +8,10 @@
 layout(constant_id = WS_SPECIAL_SHARED_WORDS) const uint SHARED_WORDS = 1;
 shared uint64_t shared_values[SHARED_WORDS];
 
+// In a dispatch of one level no thread reads what another wrote, so every cache may serve it.
+layout(constant_id = WS_SPECIAL_ONE_LEVEL) const uint ONE_LEVEL = 0;
+layout(binding = WS_BINDING_WORKSPACE) buffer Cached { uint64_t cached_workspace[]; };
+
 // A slot holds the tile's rows side by side.
 uint word_of(uint slot)
 {
@@ -18,13 +22,17 @@ uint word_of(uint slot)
 
 uint64_t read_word(uint at)
 {
-    return SHARED_WORDS > 1 ? shared_values[at] : workspace[at];
+    if (SHARED_WORDS > 1)
+        return shared_values[at];
+    return ONE_LEVEL != 0 ? cached_workspace[at] : workspace[at];
 }
 
 void write_word(uint at, uint64_t word)
 {
     if (SHARED_WORDS > 1)
         shared_values[at] = word;
+    else if (ONE_LEVEL != 0)
+        cached_workspace[at] = word;
     else
         workspace[at] = word;
 }
@@ -126,7 +134,7 @@ void run(ws_span span, Team team)
             next = fetch(start + team.member);
         if (has_work)
             execute(present, index);
-        if (ends_level && start < span.end)
+        if (ONE_LEVEL == 0 && ends_level && start < span.end)
             values_barrier();
     }
 }

@@ -1,7 +1,6 @@
 // The shared and the global executor: a tile of rows from inputs to gradients, in one workgroup.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#pragma use_vulkan_memory_model
 
 #include "rows.glsl"
 
