@@ -1,7 +1,10 @@
-# The Python package. As part of the tests' build, it can be imported from BUILD/python.
-set(python_build ${PROJECT_BINARY_DIR}/python)
-
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# The Python package. pip builds this folder as a project of its own; the tests add it to theirs.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    cmake_minimum_required(VERSION 3.20)
+    project(warmstart_python LANGUAGES C)
+    find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+    include(cmake/Library.cmake)
+endif()
 
 add_library(warmstart_python MODULE
     native/call.c
@@ -25,12 +28,17 @@ set_target_properties(warmstart_python PROPERTIES
     PREFIX ""
     OUTPUT_NAME _native
     SUFFIX .abi3.so
-    LIBRARY_OUTPUT_DIRECTORY ${python_build}/warmstart)
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/warmstart)
 
-# Links to the sources, so that an edit needs no build.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    include(cmake/Wheel.cmake)
+    return()
+endif()
+
+# With these links, the package can be imported from the build folder, and an edit needs no build.
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} warmstart/*)
-file(MAKE_DIRECTORY ${python_build}/warmstart)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/warmstart)
 list(FILTER entries EXCLUDE REGEX __pycache__)
 foreach(entry ${entries})
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${python_build}/${entry} SYMBOLIC)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
 endforeach()
