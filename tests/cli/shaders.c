@@ -28,11 +28,13 @@ static void a_shader_runs_and_its_second_process_is_warm(void **state)
     (void)state;
     const float x[] = {1, 2, 3, 4};
     write_npy("x.npy", "<f4", "False", "(4,)", x, sizeof x);
-    assert_command(0, "run", "saxpy", "--grid 1 inout:x.npy:y.npy in:x.npy f32:2 i32:3 --json");
+    assert_command(0, "run", "saxpy",
+                   "--grid 1 --block 64 inout:x.npy:y.npy in:x.npy f32:2 i32:3 --json");
     assert_has(last.out, "\"cache\": \"compiled\", \"reason\": \"");
     assert_npy("y.npy", "<f4", "(4,)", (float[]){3, 6, 9, 4}, sizeof x);
 
-    assert_command(0, "run", "saxpy", "--grid 1 out:y.npy:f32:4 in:x.npy f32:-1 i32:4 --json");
+    assert_command(0, "run", "saxpy",
+                   "--grid 1 --block 64 out:y.npy:f32:4 in:x.npy f32:-1 i32:4 --json");
     assert_served_warm();
     assert_npy("y.npy", "<f4", "(4,)", (float[]){-1, -2, -3, -4}, sizeof x);
 }

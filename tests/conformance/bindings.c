@@ -141,8 +141,9 @@ TEST(wrong_buffers_are_named)
                          WS_INVALID, "has 3 bytes, but the kernel needs at least 4");
     check_launch_refused(append, LAUNCH(1, 1, ws_arg_pointer(&digit), digit), WS_UNSUPPORTED,
                          "take no pointers");
-    check_launch_refused(append, LAUNCH(1, 1, digit, ws_arg_read(number)), WS_INVALID,
-                         "marked as read, but the kernel writes it");
+    if (suite.info.backend != WS_BACKEND_METAL) /* It tells only what a kernel may write. */
+        check_launch_refused(append, LAUNCH(1, 1, digit, ws_arg_read(number)), WS_INVALID,
+                             "marked as read, but the kernel writes it");
     check_launch_refused(new_kernel("saxpy"),
                          LAUNCH(1, 64, good, ws_arg_overwrite(new_ints(1)), ws_arg_f32(1), digit),
                          WS_INVALID, "argument 1 (binding 1");

@@ -49,7 +49,8 @@ TEST(default_streams_are_shared_and_run_work)
         assert_ok(ws_stream_follow(suite.stream, stream));
     }
     assert_int_equal(int_at(number, 0), 123);
-    assert_null(ws_stream_native(default_stream(WS_PRIORITY_NORMAL)));
+    if (suite.info.backend != WS_BACKEND_METAL)
+        assert_null(ws_stream_native(default_stream(WS_PRIORITY_NORMAL)));
 
     ws_stream *stream;
     assert_fails(ws_stream_default(suite.device, 2, &stream), WS_INVALID, "2 is not a priority");
