@@ -13,9 +13,9 @@ from pathlib import Path
 
 import torch
 from matplotlib.figure import Figure
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits  # type: ignore[import-untyped]
 from torch import Tensor, nn
-from tqdm import trange
+from tqdm import trange  # type: ignore[import-untyped]
 
 import warmstart
 from warmstart.torch import CircuitLayer
@@ -59,7 +59,7 @@ def train(
     for _ in progress:
         network.train()
         total = 0.0
-        for batch in torch.randperm(len(pairs)).split(BATCH):
+        for batch in torch.split(torch.randperm(len(pairs)), BATCH):
             log_digits = network(pairs[batch]).flatten(1)
             loss = -log_chance(log_digits, log_ones, root=sums[batch]).mean()
             optimiser.zero_grad()

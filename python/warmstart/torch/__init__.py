@@ -87,6 +87,8 @@ class CircuitLayer(torch.nn.Module):
         root: Tensor | int | None = None,
     ) -> Tensor:
         """log Z, of shape ``batch``; for many roots and no ``root``, ``(*batch, roots)``."""
+        if isinstance(root, int):
+            root = self._fixed_root(root, weights)
         if torch.compiler.is_compiling() or _autograd.needs_dispatcher(
             weights, weights_false, evidence, root
         ):
@@ -95,8 +97,6 @@ class CircuitLayer(torch.nn.Module):
             )
             return log_z
 
-        if isinstance(root, int):
-            root = self._fixed_root(root, weights)
         return _operators.log_z_directly(
             self._plans, self._input, weights, weights_false, evidence, root
         )
@@ -177,6 +177,7 @@ class CircuitLayer(torch.nn.Module):
         return self._key, self._input, weights, weights_false, evidence, root
 
     def _fixed_root(self, root: int, weights: Tensor) -> Tensor:
+        _tables.expect_tensor("weights", weights)
         if not 0 <= root < self._roots:
             raise ValueError(f"expected a root from 0 to {self._roots - 1}, got {root}")
         return torch.full((), root, dtype=torch.int32, device=weights.device)

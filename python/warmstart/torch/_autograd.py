@@ -20,12 +20,12 @@ from warmstart.torch._plans import Plans
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 
-def needs_dispatcher(weights: Tensor, *others: Tensor | int | None) -> bool:
+def needs_dispatcher(weights: Tensor, *others: Tensor | None) -> bool:
     """Whether anything is watching the operators, or a tensor is more than its memory."""
     if type(weights) not in _PLAIN_TYPES or weights.is_meta or weights.is_neg():
         return True
     for other in others:
-        if other is not None and (type(other) not in _PLAIN_TYPES or other.is_neg()):  # type: ignore[union-attr]
+        if other is not None and (type(other) not in _PLAIN_TYPES or other.is_neg()):
             return True
     return bool(
         torch._C._len_torch_dispatch_stack()
@@ -38,7 +38,7 @@ def needs_dispatcher(weights: Tensor, *others: Tensor | int | None) -> bool:
 def wants_gradients(weights: Tensor, weights_false: Tensor | None) -> bool:
     if forward_ad._current_level >= 0:
         for table in weights, weights_false:
-            if table is not None and forward_ad.unpack_dual(table).tangent is not None:
+            if table is not None and forward_ad.unpack_dual(table).tangent is not None:  # type: ignore[no-untyped-call]
                 raise NotImplementedError("a circuit has no forward-mode derivative")
     return torch.is_grad_enabled() and (
         weights.requires_grad or (weights_false is not None and weights_false.requires_grad)
@@ -61,12 +61,14 @@ class _NoDerivative(torch.autograd.Function):
 _forbid: Callable[..., Tensor] = _NoDerivative.apply
 
 
-def without_derivative(result: Tensor, query: str, *weights: Tensor | None) -> Tensor:
+def without_derivative(
+    result: Tensor, query: str, weights: Tensor, weights_false: Tensor | None
+) -> Tensor:
     """A compiler traces every backward pass whether it is used or not, so there this detaches."""
-    if torch.compiler.is_compiling():
+    if torch.compiler.is_compiling() or not wants_gradients(weights, weights_false):
         return result
     message = f"CircuitLayer.{query} has no derivative: detach its result, or use log Z"
-    return _forbid(message, [result], *weights)
+    return _forbid(message, [result], weights, weights_false)
 
 
 def _save(ctx: Any, plans: Plans, input: str, gradients: Tensor, *tables: Tensor | None) -> None:
