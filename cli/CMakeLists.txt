@@ -26,8 +26,12 @@ add_executable(warmstart_command
     kernel_embed.c
     kernel_input.c
     kernel_run.c
-    main.c)
+    main.c
+    manual.c)
+warmstart_embed_text(warmstart_command cli_manual_frame warmstart.1.in)
 target_link_libraries(warmstart_command PRIVATE cli_common)
 set_target_properties(warmstart_command PROPERTIES
     OUTPUT_NAME warmstart
+    EXPORT_NAME command
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(warmstart::command ALIAS warmstart_command)

@@ -31,6 +31,9 @@ extern const cli_command cli_circuit_save;
 /* In the order of --help. Ends with NULL. */
 extern const cli_command *const cli_commands[];
 
+/* As roff, to standard output. */
+void cli_print_manual(void);
+
 enum {
     OPTION_JSON,
     OPTION_DEVICE,

@@ -71,6 +71,10 @@ static cli_result dispatch(char *const *words)
         printf("%s %s\n", program, ws_version());
         return CLI_DONE;
     }
+    if (words[0] && strcmp(words[0], "--manual") == 0) {
+        cli_print_manual();
+        return CLI_DONE;
+    }
 
     bool help = is_help(words[0]);
     words += help;

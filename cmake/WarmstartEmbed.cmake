@@ -29,8 +29,9 @@ function(warmstart_embed_kernels target)
     list(TRANSFORM EMBED_OPTIONS PREPEND --option=)
     list(APPEND words ${EMBED_TARGETS} ${EMBED_DEFINES} ${EMBED_OPTIONS})
 
-    if(TARGET warmstart_command)
-        set(command $<TARGET_FILE:warmstart_command>)
+    # A build for another machine needs a command that runs on this one.
+    if(TARGET warmstart::command AND NOT CMAKE_CROSSCOMPILING)
+        set(command $<TARGET_FILE:warmstart::command>)
     else()
         find_program(WARMSTART_COMMAND warmstart REQUIRED)
         set(command ${WARMSTART_COMMAND})

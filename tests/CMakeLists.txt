@@ -27,6 +27,8 @@ function(warmstart_test name)
     if(TEST_INTERNAL)
         target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
         target_link_libraries(test_${name} PRIVATE test_support warmstart_static)
+        # Where the back ends' own files are.
+        set_target_properties(test_${name} PROPERTIES BUILD_RPATH "$ORIGIN/..")
     else()
         target_link_libraries(test_${name} PRIVATE test_support warmstart)
     endif()

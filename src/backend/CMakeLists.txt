@@ -2,6 +2,7 @@ target_sources(warmstart_objects PRIVATE
     backends.c
     bindings.c
     constant.c
+    companion.c
     host.c
     quiet.c
     serial/dispatch.c
@@ -10,6 +11,8 @@ target_sources(warmstart_objects PRIVATE
     serial/graph.c
     serial/serial.c
     serial/stream.c)
+set_source_files_properties(companion.c TARGET_DIRECTORY warmstart_objects PROPERTIES
+    COMPILE_DEFINITIONS "WS_INSTALL_LIBDIR=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")
 
 foreach(backend cpu cuda vulkan webgpu metal)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${backend}/CMakeLists.txt)

@@ -169,7 +169,7 @@ TEST(clusters_and_cooperation_are_checked)
         check_refused(&launch, WS_UNSUPPORTED, "no thread block clusters");
 
     launch.cluster.x = 0;
-    launch.grid.x = 1000000;
+    launch.grid.x = 65535;
     launch.flags = WS_LAUNCH_COOPERATIVE;
     if (suite.info.features & WS_FEATURE_COOPERATIVE)
         check_refused(&launch, WS_INVALID, "that fit at once");

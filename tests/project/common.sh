@@ -20,3 +20,18 @@ fail() {
 public_headers() {
     find include -name '*.h' -printf '%P\n' | sort
 }
+
+# Usage: expect_output TEXT COMMAND...
+expect_output() {
+    local output
+    output=$("${@:2}") || fail "${*:2} failed: $output"
+    [[ $output == "$1" ]] || fail "${*:2} printed \"$output\", not \"$1\""
+}
+
+# One for each back end that needs installed files of its own, and has a device here.
+runnable_shaders() {
+    local devices
+    devices=$("$build/warmstart" devices)
+    [[ $devices != *vulkan:0* ]] || echo "$build/tests/kernels/constant_value.spv"
+    [[ $devices != *webgpu:0* ]] || echo "$build/tests/kernels/constant_value.wgsl"
+}

@@ -1,32 +1,43 @@
 #!/usr/bin/env bash
-# An installed copy, even once moved, runs its command and links both ways through pkg-config.
+# An installed copy, even once moved, runs its command and serves an outside project in C and C++:
+# shared and static, through pkg-config and through CMake.
 source tests/project/common.sh
+unset WARMSTART_DEVICE
 
+prefix=$scratch/prefix
+outside=tests/project/outside
 cmake --install "$build" --prefix "$scratch/first" >/dev/null
-mv "$scratch/first" "$scratch/prefix"
+mv "$scratch/first" "$prefix"
+! grep -rIlF -e "$scratch/first" -e "$build" -e "$PWD/" "$prefix" || fail "these hold a fixed path"
 
-PKG_CONFIG_PATH=$(dirname "$(find "$scratch/prefix" -name warmstart.pc)")
+PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name warmstart.pc)")
 export PKG_CONFIG_PATH
 version=$(pkg-config --modversion warmstart)
 libraries=$(pkg-config --variable=libdir warmstart)
-[[ $("$scratch/prefix/bin/warmstart" --version) == "warmstart $version" ]] || fail "wrong version"
+expect_output "warmstart $version" "$prefix/bin/warmstart" --version
+[[ -f $libraries/libwarmstart.so.$version ]] || fail "the library's name has no version"
+mapfile -t shaders < <(runnable_shaders)
 
-cat >"$scratch/use.c" <<'END'
-#include <warmstart/warmstart.h>
-
-int main(void)
-{
-    ws_device *device;
-    ws_circuit *circuit;
-    return ws_device_open("cpu", &device) || ws_circuit_parse("t 1 0", 5, NULL, &circuit);
+links_warmstart() {
+    [[ $(readelf -d "$1") == *"[libwarmstart.so.${version%%.*}]"* ]]
 }
-END
+
+cmake -S "$outside" -B "$scratch/cmake" -DCMAKE_PREFIX_PATH="$prefix" \
+    -DCMAKE_C_FLAGS="${strict[*]}" -DCMAKE_CXX_FLAGS="${strict[*]}" >"$scratch/log" 2>&1 ||
+    fail "$(cat "$scratch/log")"
+cmake --build "$scratch/cmake" >"$scratch/log" 2>&1 || fail "$(cat "$scratch/log")"
+for way in shared static; do
+    expect_output "$version" "$scratch/cmake/c_$way" "${shaders[@]}"
+    expect_output 42 "$scratch/cmake/cpp_$way"
+done
+links_warmstart "$scratch/cmake/c_shared" || fail "the shared target is not shared"
+! links_warmstart "$scratch/cmake/c_static" || fail "the static target is not static"
 
 read -ra flags <<<"$(pkg-config --cflags --libs warmstart)"
-"$cc" "$scratch/use.c" "${flags[@]}" -o "$scratch/shared"
-LD_LIBRARY_PATH=$libraries "$scratch/shared"
+"$cc" "$outside/use.c" "${flags[@]}" -o "$scratch/shared"
+expect_output "$version" env LD_LIBRARY_PATH="$libraries" "$scratch/shared"
 
-rm "$libraries"/libwarmstart.so*
 read -ra flags <<<"$(pkg-config --cflags --libs --static warmstart)"
-"$cc" "$scratch/use.c" "${flags[@]}" -o "$scratch/static"
-"$scratch/static"
+"$cc" "$outside/use.c" "${flags[@]/#-lwarmstart/-l:libwarmstart.a}" -o "$scratch/static"
+rm "$libraries"/libwarmstart.so*
+expect_output "$version" "$scratch/static" "${shaders[@]}"

@@ -11,6 +11,7 @@ done
 
 scripts/build "$folder" -DCMAKE_BUILD_TYPE=None -DWARMSTART_WERROR=ON \
     -DCMAKE_C_FLAGS="-I'$folder/poison'" -DCUDA_INCLUDE_DIR="$folder/absent" \
+    -DWARMSTART_VULKAN=OFF -DWARMSTART_WEBGPU=OFF \
     -- warmstart_command >"$scratch/log" 2>&1 || fail "$(cat "$scratch/log")"
 grep "No CUDA back end" "$scratch/log" || fail "the build did not say what it left out"
 

@@ -1,0 +1,64 @@
+#include "backend/companion.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#ifndef WS_INSTALL_LIBDIR
+#define WS_INSTALL_LIBDIR "/usr/local/lib"
+#endif
+
+static char own_folder[PATH_MAX];
+
+/* At load, because the name may be relative, and the program may change its folder. */
+__attribute__((constructor)) static void find_own_folder(void)
+{
+    Dl_info own;
+    if (dladdr(own_folder, &own) && strchr(own.dli_fname, '/') &&
+        realpath(own.dli_fname, own_folder))
+        *strrchr(own_folder, '/') = '\0';
+    else
+        *own_folder = '\0';
+}
+
+static bool is_in(const char *folder, const char *name, char found[PATH_MAX])
+{
+    char path[PATH_MAX];
+    return *folder && snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
+           realpath(path, found);
+}
+
+static bool is_on_library_path(const char *name, char found[PATH_MAX])
+{
+    bool is_found = false;
+#ifdef __GLIBC__
+    Dl_serinfo size;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo *folders = program && dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0
+                              ? ws_allocate(1, WS_MAX(size.dls_size, sizeof size))
+                              : NULL;
+    if (folders) {
+        *folders = size;
+        const Dl_serpath *list = folders->dls_serpath;
+        size_t count = dlinfo(program, RTLD_DI_SERINFO, folders) == 0 ? size.dls_cnt : 0;
+        for (size_t index = 0; index < count && !is_found; index++)
+            is_found = is_in(list[index].dls_name, name, found);
+    }
+    ws_free(folders);
+    if (program)
+        dlclose(program);
+#else
+    (void)name;
+    (void)found;
+#endif
+    return is_found;
+}
+
+bool ws_find_companion(const char *name, char path[PATH_MAX])
+{
+    return is_in(own_folder, name, path) || is_on_library_path(name, path) ||
+           is_in(WS_INSTALL_LIBDIR, name, path);
+}

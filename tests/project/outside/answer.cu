@@ -1,0 +1,4 @@
+__global__ void answer(int *out)
+{
+    *out = ANSWER;
+}
