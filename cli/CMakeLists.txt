@@ -35,3 +35,10 @@ set_target_properties(warmstart_command PROPERTIES
     EXPORT_NAME command
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(warmstart::command ALIAS warmstart_command)
+
+if(NOT CMAKE_CROSSCOMPILING)
+    add_custom_command(TARGET warmstart_command POST_BUILD
+        COMMAND warmstart_command --manual > warmstart.1
+        BYPRODUCTS ${PROJECT_BINARY_DIR}/warmstart.1
+        WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -12,11 +12,6 @@ install(TARGETS warmstart warmstart_static warmstart_command EXPORT warmstart
 install(DIRECTORY include/ TYPE INCLUDE)
 
 if(NOT CMAKE_CROSSCOMPILING)
-    add_custom_command(OUTPUT warmstart.1
-        COMMAND warmstart_command --manual > warmstart.1.new
-        COMMAND ${CMAKE_COMMAND} -E rename warmstart.1.new warmstart.1
-        DEPENDS warmstart_command)
-    add_custom_target(warmstart_manual ALL DEPENDS warmstart.1)
     install(FILES ${PROJECT_BINARY_DIR}/warmstart.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 

@@ -1,5 +1,5 @@
 # CPack runs this on the staged files, to leave them as Debian has them.
-file(GLOB_RECURSE pages ${CPACK_TEMPORARY_DIRECTORY}/*/man1/*.1)
+file(GLOB_RECURSE pages ${CPACK_TEMPORARY_DIRECTORY}/warmstart.1)
 foreach(page ${pages})
     execute_process(COMMAND gzip -9 --no-name ${page} COMMAND_ERROR_IS_FATAL ANY)
 endforeach()

@@ -142,7 +142,6 @@ typedef struct ws_capture_table {
 
 typedef struct ws_backend_table {
     ws_backend id;
-    uint32_t languages;          /* WS_LANGUAGE_BIT of each that it runs. */
     const ws_compiler *compiler; /* NULL if it has `modules.build_pipeline`. */
     size_t max_argument_bytes;   /* Of one launch. Not used if it binds buffers. */
     ws_device_table devices;

@@ -16,13 +16,6 @@ static void assert_command(int status, const char *command, const char *entry, c
     assert_exits(status, line);
 }
 
-static void assert_served_warm(void)
-{
-    assert_has(last.out, info.backend == WS_BACKEND_WEBGPU
-                             ? "gives no compiled code to keep on disk\""
-                             : "\"cache\": \"disk\"");
-}
-
 static void a_shader_runs_and_its_second_process_is_warm(void **state)
 {
     (void)state;
@@ -35,7 +28,7 @@ static void a_shader_runs_and_its_second_process_is_warm(void **state)
 
     assert_command(0, "run", "saxpy",
                    "--grid 1 --block 64 out:y.npy:f32:4 in:x.npy f32:-1 i32:4 --json");
-    assert_served_warm();
+    assert_has(last.out, "\"cache\": \"disk\"");
     assert_npy("y.npy", "<f4", "(4,)", (float[]){-1, -2, -3, -4}, sizeof x);
 }
 
@@ -45,7 +38,7 @@ static void a_build_sets_a_constant_and_warms_the_cache(void **state)
     assert_command(0, "build", "constant_value", "-D VALUE=33 --json");
     assert_has(last.out, "\"cache\": \"compiled\"");
     assert_command(0, "run", "constant_value", "-D VALUE=33 --grid 1 out:v.npy:i32:1 --json");
-    assert_served_warm();
+    assert_has(last.out, "\"cache\": \"disk\"");
     assert_npy("v.npy", "<i4", "(1,)", &(int){33}, sizeof(int));
 
     assert_command(2, "build", "constant_value", "-o code.bin");

@@ -46,19 +46,6 @@ static ws_load_report check_load(ws_kernel_cache *cache, const char *define, int
     return report;
 }
 
-/* wgpu-native has no way to keep what it compiled. */
-static bool keeps_code(void)
-{
-    return suite.info.backend != WS_BACKEND_WEBGPU;
-}
-
-static void check_warm(ws_load_report report)
-{
-    assert_int_equal(report.origin, keeps_code() ? WS_ORIGIN_DISK : WS_ORIGIN_COMPILED);
-    if (!keeps_code())
-        assert_has(report.reason, "no compiled code to keep");
-}
-
 TEST(a_kernel_is_compiled_once_for_each_set_of_defines)
 {
     ws_kernel_cache *cache = new_cache("once");
@@ -67,16 +54,16 @@ TEST(a_kernel_is_compiled_once_for_each_set_of_defines)
 
     ws_load_report report = check_load(cache, "VALUE=-12", -12);
     assert_int_equal(report.origin, WS_ORIGIN_COMPILED);
-    assert_int_equal(report.miss, keeps_code() ? WS_MISS_OPTIONS : WS_MISS_NEW);
+    assert_int_equal(report.miss, WS_MISS_OPTIONS);
 
     ws_kernel_cache *later = new_cache("once");
-    check_warm(check_load(later, "VALUE=-12", -12));
-    check_warm(check_load(later, NULL, 7));
+    assert_int_equal(check_load(later, "VALUE=-12", -12).origin, WS_ORIGIN_DISK);
+    assert_int_equal(check_load(later, NULL, 7).origin, WS_ORIGIN_DISK);
 
     ws_kernel_cache_stats stats = {.struct_size = sizeof stats};
     assert_ok(ws_kernel_cache_get_stats(later, &stats));
-    assert_int_equal(stats.disk_hits, keeps_code() ? 2 : 0);
-    assert_int_equal(stats.compiles, keeps_code() ? 0 : 2);
+    assert_int_equal(stats.disk_hits, 2);
+    assert_int_equal(stats.compiles, 0);
 }
 
 TEST(a_build_fills_the_disk_and_a_get_never_compiles)
@@ -92,7 +79,7 @@ TEST(a_build_fills_the_disk_and_a_get_never_compiles)
     assert_ok(ws_kernel_cache_build(cache, &source, NULL, NULL));
     assert_ok(ws_kernel_cache_key(cache, &source, &after));
     assert_memory_equal(&before, &after, sizeof before);
-    check_warm(check_load(cache, NULL, 7));
+    assert_int_equal(check_load(cache, NULL, 7).origin, WS_ORIGIN_DISK);
 
     assert_ok(ws_kernel_cache_invalidate(cache, &source));
     assert_int_equal(check_load(cache, NULL, 7).origin, WS_ORIGIN_COMPILED);

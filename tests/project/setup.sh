@@ -6,6 +6,12 @@ tools=$scratch/bin
 mkdir "$tools"
 ln -s "$(command -v bash)" "$(command -v env)" "$(command -v cat)" "$tools"
 
+# As if wgpu-native had been fetched.
+export XDG_CACHE_HOME=$scratch/cache
+wgpu=$XDG_CACHE_HOME/warmstart-deps/wgpu-native-$(sed -n 's/^native_version=//p' scripts/fetch-wgpu)
+mkdir -p "$wgpu/include"
+touch "$wgpu/include/wgpu.h"
+
 stand_in() {
     printf '#!%s\n%s\n' "$tools/bash" "$2" >"$tools/$1"
     chmod +x "$tools/$1"
@@ -39,3 +45,7 @@ expect 0 "Installing with apt: clang-format clang-tidy shellcheck?apt-get *" lin
 
 stand_in cc 'cat'
 expect 0 "" build
+
+rm -r "$wgpu"
+expect 0 "" --check build
+expect 0 "Cannot fetch wgpu-native *no WebGPU back end." build

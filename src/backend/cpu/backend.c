@@ -112,7 +112,6 @@ static ws_status resident_blocks(void *device, const void *function, uint32_t bl
 
 const ws_backend_table ws_cpu_backend = {
     .id = WS_BACKEND_CPU,
-    .languages = WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA),
     .compiler = &ws_cuda_c_compiler,
     .max_argument_bytes = MAX_ARGUMENT_BYTES,
     .devices = {.count = count_devices,

@@ -7,8 +7,6 @@ enum { MAX_ARGUMENT_BYTES = 32764 };
 
 const ws_backend_table ws_cuda_backend = {
     .id = WS_BACKEND_CUDA,
-    .languages = WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA) | WS_LANGUAGE_BIT(WS_LANGUAGE_PTX) |
-                 WS_LANGUAGE_BIT(WS_LANGUAGE_CUBIN),
     .compiler = &ws_nvrtc_compiler,
     .max_argument_bytes = MAX_ARGUMENT_BYTES,
     .devices = {.count = ws_cuda_count_devices,

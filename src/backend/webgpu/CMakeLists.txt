@@ -34,8 +34,7 @@ target_sources(warmstart_objects PRIVATE ${shared_sources}
     staging.c
     transfer.c)
 set_source_files_properties(files.c TARGET_DIRECTORY warmstart_objects PROPERTIES
-    COMPILE_DEFINITIONS
-    "WS_WGPU_LIBDIR=\"${CMAKE_INSTALL_FULL_LIBDIR}\";WS_WGPU_LIBRARY=\"${wgpu_name}\"")
+    COMPILE_DEFINITIONS "WS_WGPU_LIBRARY=\"${wgpu_name}\"")
 warmstart_embed_text(warmstart_objects ws_wgpu_transfer_wgsl transfer.wgsl)
 
 set(base_sources array.c file.c hash.c map.c memory.c status.c text.c thread.c)

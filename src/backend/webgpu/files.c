@@ -1,6 +1,5 @@
 #include "backend/webgpu/files.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend/companion.h"
 #include "backend/webgpu/image.h"
 #include "base/build_id.h"
 #include "base/file.h"
@@ -34,25 +34,17 @@ static bool locate(char found[PATH_MAX], const char *folder, const char *name)
            realpath(path, found);
 }
 
-/* The folder beside the file that holds this code, or else the one that it is installed with. */
-static const char *default_folder(char found[PATH_MAX])
-{
-    Dl_info own;
-    char file[PATH_MAX];
-    if (!dladdr(compiler_path, &own) || !strchr(own.dli_fname, '/') ||
-        !realpath(own.dli_fname, file))
-        return WS_WGPU_LIBDIR "/" FOLDER;
-
-    *strrchr(file, '/') = '\0';
-    return locate(found, file, FOLDER) ? found : WS_WGPU_LIBDIR "/" FOLDER;
-}
-
 ws_status ws_wgpu_find_files(void)
 {
     char beside[PATH_MAX];
     const char *folder = getenv("WARMSTART_WEBGPU_DIR");
     if (!folder || !*folder)
-        folder = default_folder(beside);
+        folder = ws_find_companion(FOLDER, beside) ? beside : NULL;
+    if (!folder)
+        return ws_fail(
+            WS_UNAVAILABLE,
+            "there is no folder " FOLDER
+            " beside warmstart's library or on the library path; name it in WARMSTART_WEBGPU_DIR");
 
     const char *missing = !locate(compiler_path, folder, "warmstart-wgsl") ? "warmstart-wgsl"
                           : !locate(library_path, folder, WS_WGPU_LIBRARY) ? WS_WGPU_LIBRARY

@@ -29,10 +29,3 @@ cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies warms
 
 include(GNUInstallDirs)
 install(TARGETS warmstart_spirv LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-
-# The build's own programs that link the static library lie one folder below it. The flags are in a
-# file because generators differ in how they quote a dollar.
-file(CONFIGURE OUTPUT rpath.flags CONTENT "--disable-new-dtags -rpath $ORIGIN/..\n")
-set_property(TARGET warmstart_spirv PROPERTY RPATH_FLAGS ${CMAKE_CURRENT_BINARY_DIR}/rpath.flags)
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL target_link_options warmstart_static
-               INTERFACE "-Wl,@$<TARGET_PROPERTY:warmstart_spirv,RPATH_FLAGS>")

@@ -1,13 +1,12 @@
 #include "backend/vulkan/spirv/tools.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "backend/companion.h"
 #include "base/memory.h"
 
 #define LIBRARY_NAME "libwarmstart_spirv.so"
@@ -25,23 +24,11 @@ static const struct {
     size_t offset; /* Of its field. */
 } symbols[] = {WS_SPV_FUNCTIONS(SYMBOL)};
 
-/* Beside the file that this code was linked into, and otherwise where the system looks. */
-static void *open_library(void)
-{
-    Dl_info self;
-    const char *slash = dladdr(symbols, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    char path[PATH_MAX];
-    if (slash &&
-        snprintf(path, sizeof path, "%.*s/" LIBRARY_NAME, (int)(slash - self.dli_fname),
-                 self.dli_fname) < (int)sizeof path &&
-        access(path, F_OK) == 0)
-        return dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    return dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
-}
-
 static void load(void)
 {
-    void *library = open_library();
+    char path[PATH_MAX];
+    bool is_found = ws_find_companion(LIBRARY_NAME, path);
+    void *library = dlopen(is_found ? path : LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         snprintf(absence, sizeof absence, "%s", dlerror());
         return;
