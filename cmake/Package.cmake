@@ -14,8 +14,13 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+# For dpkg to run ldconfig, and for other packages to find their dependency on this one.
+set(control ${PROJECT_BINARY_DIR}/debian)
+file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
+file(CONFIGURE OUTPUT ${control}/shlibs
+     CONTENT "libwarmstart ${PROJECT_VERSION_MAJOR} warmstart (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 # What the files link is found by dpkg-shlibdeps. These are run or loaded only when they are needed.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

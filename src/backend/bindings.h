@@ -23,7 +23,7 @@ typedef struct ws_scalar_field {
 } ws_scalar_field;
 
 /* What a function takes. The core checks every launch against it. */
-typedef struct ws_layout {
+typedef struct ws_signature {
     /* Bindings 0 to `binding_count` - 1, without the scalars'. A gap is all zero: a launch passes a
      * buffer for it, which the back end leaves unbound. */
     const ws_binding *bindings;
@@ -37,7 +37,7 @@ typedef struct ws_layout {
     const ws_scalar_field *fields; /* By offset. NULL if the back end cannot tell. */
     uint32_t field_count;
     ws_dim3 block; /* The workgroup size, or all zero if each launch chooses it. */
-} ws_layout;
+} ws_signature;
 
 /* A launch as such a back end needs it. The spans are borrowed from the launch, and each has a
  * `handle` and a size above 0. */

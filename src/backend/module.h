@@ -17,7 +17,7 @@ typedef struct ws_function_facts {
     void *native;
     bool is_self_contained; /* Known to reach no variable of a module. */
     /* Owned by the function. Set by a back end that binds buffers, with WS_ARGS_UNKNOWN above. */
-    const ws_layout *layout;
+    const ws_signature *layout;
 } ws_function_facts;
 
 /* One build by a device's driver. The caller frees each text, after a failure too. */

@@ -148,7 +148,7 @@ ws_status ws_kernel_get_info(const ws_kernel *kernel, ws_kernel_info *info)
         .registers = kernel->facts.registers,
     };
 
-    const ws_layout *layout = kernel->facts.layout;
+    const ws_signature *layout = kernel->facts.layout;
     if (layout) {
         ours.block = layout->block;
         ours.binding_count = layout->binding_count;

@@ -41,7 +41,7 @@ ws_status ws_prepare_event(ws_device *device, ws_command_kind kind, ws_event *ev
 
 /* The parts of ws_prepare_launch for a kernel that has a layout. `block` is `given` without its
  * zeros, and becomes the size that the code fixes, if there is one. */
-ws_status ws_prepare_block(const ws_layout *layout, ws_dim3 given, ws_dim3 *block);
+ws_status ws_prepare_block(const ws_signature *layout, ws_dim3 given, ws_dim3 *block);
 ws_status ws_prepare_bindings(const ws_kernel *kernel, const ws_launch_command *launch);
 
 #endif

@@ -7,7 +7,7 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-ws_status ws_prepare_block(const ws_layout *layout, ws_dim3 given, ws_dim3 *block)
+ws_status ws_prepare_block(const ws_signature *layout, ws_dim3 given, ws_dim3 *block)
 {
     ws_dim3 fixed = layout->block;
     if (!fixed.x)
@@ -69,7 +69,7 @@ static ws_status check_ranges(const ws_kernel *kernel, const ws_launch_command *
 
 /* A number must fill one field of its own sort, unless it is in padding or covers smaller fields.
  * `next` is the first field that may lie at or after `offset`. */
-static ws_status check_field(const ws_layout *layout, const ws_argument *argument, size_t offset,
+static ws_status check_field(const ws_signature *layout, const ws_argument *argument, size_t offset,
                              uint32_t *next)
 {
     while (*next < layout->field_count &&
@@ -115,7 +115,7 @@ static ws_status add_scalar(const ws_kernel *kernel, const ws_argument *argument
     return check_field(kernel->facts.layout, argument, offset, next_field);
 }
 
-static ws_status check_counts(const ws_layout *layout, tally given)
+static ws_status check_counts(const ws_signature *layout, tally given)
 {
     size_t buffers = layout->binding_count;
     if (layout->last_may_be_scalars && given.scalar_bytes && buffers) {

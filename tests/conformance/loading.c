@@ -66,6 +66,17 @@ TEST(a_kernel_is_compiled_once_for_each_set_of_defines)
     assert_int_equal(stats.compiles, 0);
 }
 
+TEST(a_constant_may_go_by_its_number_but_a_macro_may_not)
+{
+    const char *define = "1=5";
+    ws_kernel_source source = constant_source(&define);
+    ws_kernel *kernel;
+    if (suite_binds())
+        check_load(new_cache("number"), define, 5);
+    else
+        assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_INVALID, "not NAME");
+}
+
 TEST(a_build_fills_the_disk_and_a_get_never_compiles)
 {
     ws_kernel_source source = constant_source(NULL);
@@ -184,6 +195,7 @@ int run_loading_tests(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_kernel_is_compiled_once_for_each_set_of_defines),
+        CASE(a_constant_may_go_by_its_number_but_a_macro_may_not),
         CASE(a_build_fills_the_disk_and_a_get_never_compiles),
         CASE(a_job_loads_in_the_background),
         CASE(a_missing_entry_is_named),

@@ -24,7 +24,7 @@ for name in bin/warmstart include/warmstart/warmstart.h include/lux/gpu/kernel_l
 done
 ! dpkg-deb --contents "$package" | grep -vE '^(l.{9}|[-d]rw.r-.r-.) root/root ' ||
     fail "these have the wrong owner or permissions"
-grep -q ldconfig "$root/DEBIAN/postinst" || fail "the package does not run ldconfig"
+grep -q ldconfig "$root/DEBIAN/triggers" || fail "the package does not run ldconfig"
 
 # The owner of each library that a file links is a dependency. No driver is among those.
 depends=$(dpkg-deb --field "$package" Depends)

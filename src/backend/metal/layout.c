@@ -30,7 +30,7 @@ static ws_status reflect_scalars(ws_id binding, ws_metal_function *function)
                          &is_plain));
     }
 
-    ws_layout *layout = &function->layout;
+    ws_signature *layout = &function->layout;
     layout->last_may_be_scalars = true;
     if (is_plain && function->fields.count) {
         layout->fields = function->fields.items;
@@ -56,7 +56,7 @@ static ws_status reflect_buffer(ws_id binding, size_t index, ws_metal_function *
 
 ws_status ws_metal_reflect(ws_id reflection, const char *name, ws_metal_function *function)
 {
-    ws_layout *layout = &function->layout;
+    ws_signature *layout = &function->layout;
     layout->bindings = function->bindings;
     ws_id bindings = ws_mtl_bindings(reflection);
     ws_id last = NULL;

@@ -16,7 +16,7 @@ typedef struct ws_metal_slot {
 
 typedef struct ws_metal_function {
     ws_id pipeline;
-    ws_layout layout;
+    ws_signature layout;
     ws_binding bindings[WS_METAL_BUFFER_SLOTS];
     ws_metal_slot slots[WS_METAL_BUFFER_SLOTS];
     WS_ARRAY(ws_scalar_field) fields;

@@ -51,7 +51,7 @@ typedef struct ws_wgpu_function {
     ws_wgpu_pipeline pipeline;
     ws_text storage;
     const ws_wgsl_image *image; /* In `storage`. */
-    ws_layout layout;
+    ws_signature layout;
     ws_binding bindings[WS_MAX_BINDINGS];
 } ws_wgpu_function;
 

@@ -32,7 +32,7 @@ static void describe_layout(ws_wgpu_function *function)
 
     const ws_scalar_field *fields = (const void *)(image + 1);
     uint32_t count = image->field_count;
-    function->layout = (ws_layout){
+    function->layout = (ws_signature){
         .bindings = function->bindings,
         .binding_count = image->binding_count,
         .scalar_bytes = count ? fields[count - 1].offset + fields[count - 1].size : 0,

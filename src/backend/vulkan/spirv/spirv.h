@@ -10,7 +10,7 @@
 
 /* An entry point. `layout` points into it, so it must not move. */
 typedef struct ws_spv_entry {
-    ws_layout layout;
+    ws_signature layout;
     ws_binding bindings[WS_MAX_BINDINGS];
     WS_ARRAY(ws_scalar_field) fields;
     uint64_t declared; /* A bit for each binding that is not a gap. */
