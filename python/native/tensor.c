@@ -158,12 +158,12 @@ FUNCTION(tensor_lend)
 {
     ws_buffer *buffer;
     size_t offset;
-    bool on_host, versioned, read_only;
+    bool on_host, versioned, read_only, is_copy;
     uint32_t type_code, bits;
     span extents;
     dlpack_tensor tensor = {.lanes = 1};
     if (!PARSE(IN(buffer), IN(offset), IN(on_host), IN(tensor.device_type), IN(tensor.device_index),
-               IN(type_code), IN(bits), IN(extents), IN(versioned), IN(read_only)))
+               IN(type_code), IN(bits), IN(extents), IN(versioned), IN(read_only), IN(is_copy)))
         return NULL;
 
     lent *loan = malloc(sizeof *loan + extents.size);
@@ -183,7 +183,8 @@ FUNCTION(tensor_lend)
     loan->versioned = (dlpack_versioned){.major = DLPACK_MAJOR,
                                          .context = loan,
                                          .deleter = delete_versioned,
-                                         .flags = read_only ? DLPACK_READ_ONLY : 0,
+                                         .flags = (read_only ? DLPACK_READ_ONLY : 0) |
+                                                  (is_copy ? DLPACK_IS_COPY : 0),
                                          .tensor = tensor};
 
     PyObject *capsule =

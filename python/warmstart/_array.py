@@ -178,8 +178,10 @@ class Array:
             if copy is False or wanted not in (place, (_dlpack.CPU, 0)):
                 raise BufferError(f"expected DLPack device {place}, but {wanted} was asked for")
             home = "cpu" if wanted == (_dlpack.CPU, 0) else self.device
-            return array(self.numpy(), home).__dlpack__(max_version=max_version)
+            return array(self.numpy(), home)._lend(None, max_version, is_copy=True)
+        return self._lend(stream, max_version, is_copy=False)
 
+    def _lend(self, stream: Any, max_version: tuple[int, int] | None, is_copy: bool) -> object:
         versioned = max_version is not None and max_version[0] >= _dlpack.VERSION[0]
         if self.read_only and not versioned:
             raise BufferError("a read-only array can be lent only through DLPack 1.0 or later")
@@ -200,12 +202,13 @@ class Array:
             self._buffer,
             self._offset,
             on_host,
-            *place,
+            *self.__dlpack_device__(),
             code,
             bits,
             extents,
             versioned,
             self.read_only,
+            is_copy,
         )
 
     def __repr__(self) -> str:

@@ -109,6 +109,7 @@ def tensor_lend(
     extents: bytes,
     versioned: bool,
     read_only: bool,
+    is_copy: bool,
     /,
 ) -> object: ...
 def stream_create(device: Handle, priority: int, /) -> Handle: ...

@@ -3,7 +3,9 @@
 import os
 
 import pytest
-from support import CUDA_C_DEVICES, shared_circuits
+from support import CUDA_C_DEVICES, Gate, load_kernel, shared_circuits
+
+import warmstart as ws
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,3 +31,17 @@ def cuda():
 def shared():
     """The folder of reference circuits."""
     return shared_circuits()
+
+
+@pytest.fixture
+def saxpy(device):
+    return load_kernel("saxpy", device, "float *y, const float *x, float a, int count")
+
+
+@pytest.fixture
+def hold(device):
+    """Holds up a stream until the gate opens, and then adds 1 to a tensor's first element."""
+    gate = Gate(device)
+    yield gate
+    gate.open()
+    ws.Device(device).synchronize()

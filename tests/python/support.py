@@ -1,10 +1,13 @@
 """What the Python tests share: devices, reference data, and running programs."""
 
 import csv
+import gc
 import os
 import re
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,6 +81,43 @@ def read_cases():
             )
             for row in csv.DictReader(table, delimiter="\t")
         ]
+
+
+KERNELS = Path(__file__).with_name("kernels.cu")
+
+
+def load_kernel(entry, device, signature=None, **source):
+    return ws.Kernel(ws.Source(entry, path=KERNELS, **source), device, signature=signature)
+
+
+class Gate:
+    """Opens by itself in the end, so that a test which waits too soon fails and does not hang.
+
+    While it is shut, load no kernel and free no memory: a GPU's driver would wait for it.
+    """
+
+    def __init__(self, device):
+        gc.collect()
+        self._kernel = load_kernel("held", device)
+        self._flag = ws.zeros(1, np.int32, device, pinned=True)
+        self._view = self._flag.numpy()
+        self._timer = threading.Timer(0, lambda: None)
+
+    def __call__(self, stream, tensor, seconds=20):
+        self._kernel(self._flag, tensor, grid=1, stream=stream)
+        self._timer = threading.Timer(seconds, self.open)
+        self._timer.start()
+
+    def open(self):
+        self._view[0] = 1
+        self._timer.cancel()
+
+
+def becomes_true(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
 
 
 def run_python(code, *arguments, environment=None, cwd=None, timeout=300):

@@ -1,0 +1,70 @@
+"""The wheel of this build installs with NumPy alone, and uses what it carries."""
+
+import os
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+from installed import ROOT, Environment, without_toolkit
+from support import skip_outside_ci
+
+import warmstart as ws
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    return Environment(tmp_path_factory.mktemp("environment"))
+
+
+@pytest.fixture(scope="module")
+def wheel(environment):
+    if "WARMSTART_BUILD" not in os.environ:
+        skip_outside_ci("$WARMSTART_BUILD does not name a build folder")
+    script = ("env", f"VENV={sys.prefix}", ROOT / "scripts/python-wheel")
+    environment.run(*script, os.environ["WARMSTART_BUILD"], environment.folder / "dist")
+    [made] = (environment.folder / "dist").iterdir()
+    environment.install(made)
+    return made
+
+
+def test_one_wheel_serves_every_later_python(wheel):
+    assert wheel.name.startswith(f"warmstart-{ws.__version__}-cp311-abi3-manylinux")
+
+
+def test_wheel_has_types_and_licences(wheel):
+    names = {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
+    assert names >= {"py.typed", "_native.pyi", "NOTICE.md"}
+    if Path("/etc/debian_version").exists():
+        assert names >= {"LGPL-3", "GPL-3", "libgmp.txt"}
+
+
+def test_package_runs_on_the_libraries_that_it_carries(wheel, environment):
+    facts = environment.check_package()
+    for library in ("libwarmstart.so", "libgmp", "libzstd"):
+        assert any(
+            path.startswith(str(environment.folder)) and library in path for path in facts["mapped"]
+        ), library
+    assert facts["backends"] == sorted({device.backend for device in ws.devices()})
+
+
+def test_command_comes_with_it(wheel, environment):
+    environment.check_command()
+
+
+def test_back_ends_bring_their_own_files(wheel):
+    build = Path(os.environ["WARMSTART_BUILD"])
+    files = [*build.glob("libwarmstart_*.so"), *build.glob("warmstart-webgpu/*")]
+    names = {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
+    assert names >= {file.name for file in files}
+
+
+def test_nvrtc_of_pytorchs_wheels_is_found_without_a_toolkit(wheel, environment):
+    packages = Path(sysconfig.get_path("purelib"))
+    (environment.folder / packages.relative_to(sys.prefix) / "nvidia").symlink_to(
+        packages / "nvidia"
+    )
+    build = [environment.command, "kernel", "build", ROOT / "examples/saxpy.cu", "saxpy"]
+    log = environment.run(*without_toolkit(), "env", "LD_DEBUG=files", *build, "--target", "sm_90")
+    assert f"calling init: {packages}/nvidia/cu13/lib/libnvrtc.so.13" in log
