@@ -22,14 +22,14 @@ static ws_status bind_workspace(const ws_plan *plan, ws_buffer *given, ws_arg *a
     return WS_OK;
 }
 
-static ws_status check_purpose(const ws_plan *plan, const ws_call *call)
+ws_status ws_plan_check_purpose(const ws_plan *plan, bool assignments, bool gradients)
 {
     ws_purpose purpose = plan->options.purpose;
-    if (call->settings.samples && purpose != WS_FOR_ASSIGNMENTS)
+    if (assignments && purpose != WS_FOR_ASSIGNMENTS)
         return ws_fail(WS_INVALID, "assignments need a plan made with WS_FOR_ASSIGNMENTS");
-    if (!call->settings.samples && purpose == WS_FOR_ASSIGNMENTS)
+    if (!assignments && purpose == WS_FOR_ASSIGNMENTS)
         return ws_fail(WS_INVALID, "a plan made with WS_FOR_ASSIGNMENTS gives only those");
-    if (call->gradients && purpose == WS_FOR_VALUES)
+    if (gradients && purpose == WS_FOR_VALUES)
         return ws_fail(WS_INVALID, "a plan made with WS_FOR_VALUES has no gradients");
     return WS_OK;
 }
@@ -46,7 +46,7 @@ ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *req
     ws_call call = {.settings = plan->settings};
     call.args[WS_PARAMETER_PROGRAM] = ws_arg_read(plan->program);
     WS_TRY(ws_bind_tables(plan->device, request, &call));
-    WS_TRY(check_purpose(plan, &call));
+    WS_TRY(ws_plan_check_purpose(plan, call.settings.samples, call.gradients));
     if (request->rows == 0)
         return WS_OK;
 

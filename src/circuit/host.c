@@ -1,9 +1,11 @@
-/* Evaluating from host memory, through buffers and a stream that the plan keeps for it. */
+/* Evaluating from host memory, through buffers and a stream that the plan keeps for it. The
+ * CPU's executor needs no copies, and works on the caller's arrays. */
 #include "circuit/plan.h"
 
 typedef struct transfer {
     ws_plan *plan;
     ws_request request;
+    ws_settings settings;
     char *arrays[WS_TABLE_COUNT]; /* At the next row to evaluate. */
     size_t row_bytes[WS_TABLE_COUNT];
 } transfer;
@@ -50,6 +52,16 @@ static ws_status enqueue_rows(transfer *state, size_t rows)
     return WS_OK;
 }
 
+static ws_status run_in_place(transfer *state)
+{
+    ws_plan *plan = state->plan;
+    ws_job job = ws_job_of_arrays(&state->settings, ws_buffer_host(plan->program), state->arrays);
+    WS_TRY(ws_check_input(&state->request, &state->settings, (const void *const *)state->arrays));
+    WS_TRY(ws_plan_check_purpose(plan, state->request.samples, ws_job_wants_gradients(&job)));
+    return ws_vector_evaluate_host(plan, &job,
+                                   plan->workspace ? plan->workspace : plan->host_workspace);
+}
+
 static ws_status run(transfer *state, size_t rows)
 {
     ws_plan *plan = state->plan;
@@ -58,6 +70,9 @@ static ws_status run(transfer *state, size_t rows)
     if (!plan->host_workspace && plan->options.caller_workspace)
         WS_TRY(ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL,
                                 &plan->host_workspace));
+    if (rows && plan->info.executor == WS_EXECUTOR_VECTOR &&
+        plan->options.purpose != WS_FOR_ASSIGNMENTS)
+        return run_in_place(state);
 
     ws_status status = WS_OK;
     for (size_t done = 0; done < rows && status == WS_OK; done += plan->options.max_rows)
@@ -82,12 +97,11 @@ static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t c
 ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
                               const void *const arrays[WS_TABLE_COUNT])
 {
-    transfer state = {.plan = plan, .request = request};
-    ws_settings settings = plan->settings;
-    ws_describe_request(&request, arrays[WS_TABLE_ROOT] != NULL, &settings);
+    transfer state = {.plan = plan, .request = request, .settings = plan->settings};
+    ws_describe_request(&request, arrays[WS_TABLE_ROOT] != NULL, &state.settings);
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
         state.arrays[table] = (char *)arrays[table];
-        state.row_bytes[table] = ws_dense_row_bytes(&settings, table);
+        state.row_bytes[table] = ws_dense_row_bytes(&state.settings, table);
     }
 
     int32_t *own_statuses = NULL;
@@ -104,7 +118,7 @@ ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
     pthread_mutex_unlock(&plan->host_lock);
 
     if (status == WS_OK)
-        status = report_undefined(statuses, request.rows, settings.columns);
+        status = report_undefined(statuses, request.rows, state.settings.columns);
     ws_free(own_statuses);
     return status;
 }

@@ -79,6 +79,9 @@ ws_status ws_assigner_prepare(ws_plan *plan, const ws_program *program);
 /* Allocates the workspace, unless the caller brings it or it is there already. */
 ws_status ws_plan_create_workspace(ws_plan *plan);
 
+/* Runs a job whose tables are the host's own memory, on this thread and on the `host_stream`. */
+ws_status ws_vector_evaluate_host(ws_plan *plan, const ws_job *job, ws_buffer *workspace);
+
 /* Puts the program on the device, with operands of 16 bits if `narrow`. */
 ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);
 
@@ -88,6 +91,9 @@ ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, siz
                       size_t *count);
 
 ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_request *request);
+
+/* Whether the plan was made for what is asked of it. */
+ws_status ws_plan_check_purpose(const ws_plan *plan, bool assignments, bool gradients);
 
 /* Checks a request against the plan, and queues it. */
 ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *request);

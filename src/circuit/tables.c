@@ -75,21 +75,20 @@ void ws_describe_request(const ws_request *request, bool roots_chosen, ws_settin
     settings->row_offset = request->row_offset;
 }
 
-static ws_status check_input(const ws_request *request, const ws_settings *settings)
+ws_status ws_check_input(const ws_request *request, const ws_settings *settings,
+                         const void *const tables[WS_TABLE_COUNT])
 {
     if ((unsigned)request->input > WS_INPUT_LOGITS)
         return ws_fail(WS_INVALID, "%d is not a ws_input", (int)request->input);
 
-    const ws_table *tables = request->tables;
     bool two_tables = request->input == WS_INPUT_LOG_WEIGHTS || request->input == WS_INPUT_WEIGHTS;
     bool has_weights = request->rows && settings->variables;
-    if (has_weights && !tables[WS_TABLE_WEIGHTS_TRUE].buffer)
+    if (has_weights && !tables[WS_TABLE_WEIGHTS_TRUE])
         return ws_fail(WS_INVALID, "`weights_true` is missing");
-    if (has_weights && two_tables && !tables[WS_TABLE_WEIGHTS_FALSE].buffer)
+    if (has_weights && two_tables && !tables[WS_TABLE_WEIGHTS_FALSE])
         return ws_fail(WS_INVALID, "`weights_false` is missing; only probabilities and logits "
                                    "come in one table");
-    if (!two_tables &&
-        (tables[WS_TABLE_WEIGHTS_FALSE].buffer || tables[WS_TABLE_GRAD_FALSE].buffer))
+    if (!two_tables && (tables[WS_TABLE_WEIGHTS_FALSE] || tables[WS_TABLE_GRAD_FALSE]))
         return ws_fail(WS_INVALID, "probabilities and logits come in one table, so there is no "
                                    "`weights_false` or `grad_false`");
     return WS_OK;
@@ -189,7 +188,10 @@ static ws_status check_outputs_apart(const ws_call *call)
 ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_call *call)
 {
     ws_describe_request(request, request->tables[WS_TABLE_ROOT].buffer != NULL, &call->settings);
-    WS_TRY(check_input(request, &call->settings));
+    const void *buffers[WS_TABLE_COUNT];
+    for (int table = 0; table < WS_TABLE_COUNT; table++)
+        buffers[table] = request->tables[table].buffer;
+    WS_TRY(ws_check_input(request, &call->settings, buffers));
 
     call->gradients =
         request->tables[WS_TABLE_GRAD_TRUE].buffer || request->tables[WS_TABLE_GRAD_FALSE].buffer;
@@ -197,6 +199,18 @@ ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_
     for (int table = 0; table < WS_TABLE_COUNT; table++)
         WS_TRY(bind_table(device, request, table, call));
     return check_outputs_apart(call);
+}
+
+ws_job ws_job_of_arrays(const ws_settings *settings, const void *program,
+                        char *const arrays[WS_TABLE_COUNT])
+{
+    ws_job job = {.settings = *settings, .program = program};
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        job.tables[table] = arrays[table];
+        job.settings.row_strides[table] = width_of(settings, table);
+        job.settings.column_strides[table] = 1;
+    }
+    return job;
 }
 
 ws_job ws_job_of_args(void *const *args)

@@ -43,9 +43,17 @@ const char *ws_table_name(const ws_settings *settings, int table);
 size_t ws_element_bytes(const ws_settings *settings, int table);
 size_t ws_dense_row_bytes(const ws_settings *settings, int table);
 
+/* Whether the kind of input has the tables that it needs. Those that are absent are NULL. */
+ws_status ws_check_input(const ws_request *request, const ws_settings *settings,
+                         const void *const tables[WS_TABLE_COUNT]);
+
 /* Describes the request in the call's settings, and sets all its arguments but the program and the
  * workspace. */
 ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_call *call);
+
+/* A job for a C kernel, on dense arrays in host memory. */
+ws_job ws_job_of_arrays(const ws_settings *settings, const void *program,
+                        char *const arrays[WS_TABLE_COUNT]);
 
 /* The way back, in a C kernel. */
 ws_job ws_job_of_args(void *const *args);

@@ -29,7 +29,7 @@ static void run_block(const ws_block *block, void *const *args)
         const ws_resident *resident = ws_mixed_resident(&call, mixture, row);
         if (ws_mixed_admit(&call, resident, row, 0, 1)) {
             ws_mixed_adopt(&job, resident, 0, 1);
-            run_tile(&job, row, 1, scratch);
+            run_tile(&job, row, row + 1, 1, scratch);
         }
     }
 }

@@ -18,7 +18,7 @@ function(add_tile_variant name)
         list(APPEND options $<$<NOT:$<CONFIG:Debug>>:-O3>)
     endif()
     set_source_files_properties(${source} TARGET_DIRECTORY warmstart_objects PROPERTIES
-        COMPILE_DEFINITIONS WS_RUN_TILE=ws_run_tile_${name}
+        COMPILE_DEFINITIONS WS_RUN_TILES=ws_run_tiles_${name}
         COMPILE_OPTIONS "${options}")
 endfunction()
 

@@ -4,11 +4,8 @@
 #ifndef WS_CIRCUIT_CPU_LEVELS_H
 #define WS_CIRCUIT_CPU_LEVELS_H
 
+#include "circuit/cpu/float_mode.h"
 #include "circuit/cpu/tile.h"
-
-#ifdef __SSE2__
-#include <xmmintrin.h>
-#endif
 
 WS_INLINE double *ws_slot_at(double *values, size_t slot, size_t rows, bool wide)
 {
@@ -73,28 +70,6 @@ WS_INLINE void ws_run_instruction(double *values, const ws_slot *slots, ws_slot 
     }
 }
 
-/* Results that would be subnormal take a hundred times as long on x86. The formats' limits allow
- * for losing them. */
-WS_INLINE unsigned ws_begin_flushing(void)
-{
-#ifdef __SSE2__
-    unsigned mode = _MM_GET_FLUSH_ZERO_MODE();
-    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
-    return mode;
-#else
-    return 0;
-#endif
-}
-
-WS_INLINE void ws_end_flushing(unsigned mode)
-{
-#ifdef __SSE2__
-    _MM_SET_FLUSH_ZERO_MODE(mode);
-#else
-    (void)mode;
-#endif
-}
-
 /* Within a level, instructions of one length are together, so these branches predict well. */
 WS_INLINE void ws_run_levels(const ws_job *job, double *values, ws_u32 first_level,
                              ws_u32 end_level, size_t rows, bool wide)
@@ -104,17 +79,19 @@ WS_INLINE void ws_run_levels(const ws_job *job, double *values, ws_u32 first_lev
     const ws_slot *targets = ws_job_targets(job);
     size_t end = end_level ? ends[end_level - 1] : 0;
 
-    unsigned mode = ws_begin_flushing();
+    ws_flush_subnormals(true);
     for (size_t index = first_level ? ends[first_level - 1] : 0; index < end; index++) {
         const ws_slot *slots = operands + index * WS_OPERANDS;
         if (slots[2] == WS_SLOT_ZERO)
             ws_run_instruction(values, slots, targets[index], 1, rows, wide);
         else if (slots[4] == WS_SLOT_ZERO)
             ws_run_instruction(values, slots, targets[index], 2, rows, wide);
+        else if (slots[6] == WS_SLOT_ZERO)
+            ws_run_instruction(values, slots, targets[index], 3, rows, wide);
         else
             ws_run_instruction(values, slots, targets[index], WS_MAX_TERMS, rows, wide);
     }
-    ws_end_flushing(mode);
+    ws_flush_subnormals(false);
 }
 
 #endif

@@ -13,7 +13,7 @@ enum {
 
 typedef struct vector_runner {
     ws_runner base;
-    ws_kernel *kernel;
+    ws_kernel *kernel, *helper;
     size_t tile_rows;
     size_t most_blocks;
     size_t tiles_per_block; /* The fewest that are worth a block. */
@@ -27,44 +27,88 @@ ws_tile_function *ws_find_tile_function(ws_vectors vectors)
     bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512vl");
     if (has_avx512 && (any || vectors == WS_VECTORS_AVX512))
-        return ws_run_tile_avx512;
+        return ws_run_tiles_avx512;
     if (has_avx2 && (any || vectors == WS_VECTORS_AVX2))
-        return ws_run_tile_avx2;
+        return ws_run_tiles_avx2;
 #endif
-    return any || vectors == WS_VECTORS_BASELINE ? ws_run_tile_baseline : NULL;
+    return any || vectors == WS_VECTORS_BASELINE ? ws_run_tiles_baseline : NULL;
 }
 
-/* The block's size in x is the rows of a tile. The blocks take the tiles in turn. */
+/* A batch in even shares of whole tiles, each with its own part of the workspace. */
+typedef struct division {
+    size_t tile_rows, shares;
+} division;
+
+static division divide(const vector_runner *runner, size_t rows)
+{
+    size_t tile_rows = rows < FEWEST_TILED_ROWS ? 1 : runner->tile_rows;
+    size_t shares = ws_divide_up(rows, tile_rows) / runner->tiles_per_block;
+    return (division){tile_rows, WS_MAX(WS_MIN(shares, runner->most_blocks), 1)};
+}
+
+static void run_share(const ws_job *job, char *workspace, division how, size_t share)
+{
+    size_t rows = job->settings.row_count;
+    size_t tiles = ws_divide_up(rows, how.tile_rows);
+    size_t first = tiles * share / how.shares * how.tile_rows;
+    size_t end = tiles * (share + 1) / how.shares * how.tile_rows;
+    char *scratch = workspace + share * ws_tile_bytes(&job->settings, how.tile_rows);
+    ws_find_tile_function((ws_vectors)job->settings.vectors)(job, first, WS_MIN(end, rows),
+                                                             how.tile_rows, scratch);
+}
+
+/* The block's size in x is the rows of a tile. */
 static void run_block(const ws_block *block, void *const *args)
 {
     ws_job job = ws_job_of_args(args);
-    ws_tile_function *run_tile = ws_find_tile_function((ws_vectors)job.settings.vectors);
-    size_t rows = block->size.x;
-    char *scratch = *(char **)args[WS_PARAMETER_WORKSPACE] +
-                    block->index.x * ws_tile_bytes(&job.settings, rows);
-    for (size_t row = block->index.x * rows; row < job.settings.row_count;
-         row += block->grid.x * rows)
-        run_tile(&job, row, rows, scratch);
+    run_share(&job, *(char **)args[WS_PARAMETER_WORKSPACE],
+              (division){block->size.x, block->grid.x}, block->index.x);
 }
 
 static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
 {
     const vector_runner *runner = (vector_runner *)base;
-    size_t rows = call->settings.row_count;
-    size_t tile_rows = rows < FEWEST_TILED_ROWS ? 1 : runner->tile_rows;
-    size_t blocks = ws_divide_up(rows, tile_rows) / runner->tiles_per_block;
-
+    division how = divide(runner, call->settings.row_count);
     ws_launch launch = {.struct_size = sizeof launch,
-                        .grid = {.x = (uint32_t)WS_MAX(WS_MIN(blocks, runner->most_blocks), 1)},
-                        .block = {.x = (uint32_t)tile_rows},
+                        .grid = {.x = (uint32_t)how.shares},
+                        .block = {.x = (uint32_t)how.tile_rows},
                         .args = call->args,
                         .arg_count = WS_PARAMETER_COUNT};
     return ws_stream_launch(stream, runner->kernel, &launch);
 }
 
+typedef struct host_work {
+    const ws_job *job;
+    char *workspace;
+    division how;
+} host_work;
+
+/* The caller's thread has share 0. */
+static void help_host(const ws_block *block, void *const *args)
+{
+    const host_work *work = args[0];
+    run_share(work->job, work->workspace, work->how, block->index.x + 1);
+}
+
+ws_status ws_vector_evaluate_host(ws_plan *plan, const ws_job *job, ws_buffer *workspace)
+{
+    const vector_runner *runner = (vector_runner *)plan->runner;
+    host_work work = {job, ws_buffer_host(workspace), divide(runner, job->settings.row_count)};
+    ws_launch launch = {.struct_size = sizeof launch,
+                        .grid = {.x = (uint32_t)work.how.shares - 1},
+                        .args = (ws_arg[]){ws_arg_bytes(&work, sizeof work)},
+                        .arg_count = 1};
+    if (work.how.shares > 1)
+        WS_TRY(ws_stream_launch(plan->host_stream, runner->helper, &launch));
+
+    run_share(job, work.workspace, work.how, 0);
+    return work.how.shares > 1 ? ws_stream_synchronize(plan->host_stream) : WS_OK;
+}
+
 static void destroy(ws_runner *base)
 {
     ws_kernel_release(((vector_runner *)base)->kernel);
+    ws_kernel_release(((vector_runner *)base)->helper);
     ws_free(base);
 }
 
@@ -101,5 +145,7 @@ ws_status ws_vector_prepare(ws_plan *plan, const ws_program *program, ws_tuning 
     if (!ws_find_tile_function(tuning.vectors))
         return ws_fail(WS_UNSUPPORTED, "this processor lacks those vector instructions");
     WS_TRY(ws_kernel_from_function(plan->device, &source, &runner->kernel));
+    source.function = help_host;
+    WS_TRY(ws_kernel_from_function(plan->device, &source, &runner->helper));
     return ws_plan_upload(plan, program, false);
 }
