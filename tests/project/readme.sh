@@ -5,7 +5,7 @@ source tests/project/common.sh
 awk -v folder="$scratch" '
     /^```c$/ { page = FILENAME; gsub("/", "_", page); file = folder "/" page "_" FNR ".c"; next }
     /^```/   { file = "" }
-    file     { print > file }' README.md docs/circuit-cache.md docs/circuits.md docs/counting.md \
+    file     { print > file }' README.md docs/back-ends.md docs/circuit-cache.md docs/circuits.md docs/counting.md \
     docs/graphs.md docs/streams.md
 
 shopt -s nullglob
