@@ -275,7 +275,7 @@ static void upstream_gradients_may_have_any_size(void **state)
 /* With equal weights every rounding goes the same way, which is the worst case for a short
  * fraction. The circuit is a chain, x1 or (not x1 and (x2 or ...)), so it is as deep as it is long.
  */
-static void check_chain(const engine *how, int32_t length, double probability)
+static void check_chain(const engine *how, int32_t length, double probability, size_t rows)
 {
     ws_builder *builder;
     assert_ok(ws_builder_create(&builder));
@@ -290,21 +290,29 @@ static void check_chain(const engine *how, int32_t length, double probability)
     assert_ok(ws_builder_finish(builder, &rest, 1, NULL, &circuit));
     ws_builder_release(builder);
 
-    ws_plan *plan = try_plan(how, circuit, (ws_plan_options){0});
-    batch tables = batch_create(1, (size_t)length, 1, WS_INPUT_LOG_WEIGHTS);
-    for (int32_t at = 0; at < length; at++) {
+    ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.max_rows = rows});
+    batch tables = batch_create(rows, (size_t)length, 1, WS_INPUT_LOG_WEIGHTS);
+    for (size_t at = 0; at < rows * tables.variables; at++) {
         tables.weights[0][at] = log(probability);
         tables.weights[1][at] = log1p(-probability);
     }
 
-    double z = -expm1(length * log1p(-probability));
-    if (plan) {
+    /* In the other rows the last variable is all but certain, by a margin that needs the full
+     * format. */
+    for (size_t row = 1; row < rows; row++)
+        tables.weights[0][(row + 1) * tables.variables - 1] = 1e12;
+    if (plan)
         assert_ok(batch_evaluate(&tables, plan));
-        assert_that(is_close(tables.log_z[0], log(z), 1e-9, 1), "%s: log Z is %.17g, not %.17g",
-                    how->name, tables.log_z[0], log(z));
+
+    for (size_t row = 0; plan && row < rows; row++) {
+        double z = row ? 1 : -expm1(length * log1p(-probability));
+        assert_that(is_close(tables.log_z[row], row ? 1e12 : log(z), 1e-9, 1),
+                    "%s: row %zu has a log Z of %.17g", how->name, row, tables.log_z[row]);
+        const double *marginals = tables.gradients[0] + row * tables.variables;
         for (int32_t at = 0; at < length; at++)
-            assert_that(is_close(tables.gradients[0][at], probability / z, 1e-9, 1),
-                        "%s: marginal %d is %.17g", how->name, at, tables.gradients[0][at]);
+            assert_that(
+                is_close(marginals[at], row && at == length - 1 ? 1 : probability / z, 1e-9, 1),
+                "%s: marginal %d of row %zu is %.17g", how->name, at, row, marginals[at]);
     }
     batch_free(&tables);
     ws_plan_release(plan);
@@ -315,11 +323,19 @@ static void deep_chains_keep_the_accuracy(void **state)
 {
     (void)state;
     for (const engine *how = test_engines; how->name; how++) {
-        check_chain(how, 2000, 1e-4);
+        check_chain(how, 2000, 1e-4, 1);
         if (!is_emulated(how))
-            check_chain(how, 15000, 1.3e-5);
+            check_chain(how, 15000, 1.3e-5, 1);
     }
-    check_chain(test_engines, 300000, 1e-6);
+    check_chain(test_engines, 300000, 1e-6, 1);
+}
+
+/* Each has more steps in all than lavapipe lets one dispatch take. */
+static void deep_chains_and_long_batches_run_in_the_full_format(void **state)
+{
+    (void)state;
+    check_chain(test_engines, 20000, 1e-5, 2);
+    check_chain(test_engines, 100, 1e-3, 400);
 }
 
 static void check_conjunction(const engine *how, int32_t length)
@@ -373,6 +389,7 @@ int main(void)
         cmocka_unit_test(floats_are_read_and_written_over_their_whole_range),
         cmocka_unit_test(upstream_gradients_may_have_any_size),
         cmocka_unit_test(deep_chains_keep_the_accuracy),
+        cmocka_unit_test(deep_chains_and_long_batches_run_in_the_full_format),
         cmocka_unit_test(long_products_do_not_underflow),
     };
     return run_on_each_device(tests);

@@ -39,7 +39,7 @@ static size_t group_size;
 
 bool is_emulated(const engine *how)
 {
-    return test_engines == SOFTWARE_ENGINES ||
+    return (test_engines == SOFTWARE_ENGINES && how != test_engines) ||
            (test_engines == CPU_ENGINES && how->executor > WS_EXECUTOR_VECTOR);
 }
 

@@ -17,7 +17,8 @@ extern ws_device *test_device;
 extern ws_device_info test_device_info;
 extern const engine *test_engines;
 
-/* Whether the engine runs a GPU's kernels on the CPU, which suits only small circuits. */
+/* Whether the engine runs a GPU's kernels on the CPU, which suits only small circuits, and is not
+ * the device's own choice. */
 bool is_emulated(const engine *how);
 
 /* NULL if the processor lacks the engine's instructions, or the circuit does not fit its memory. */

@@ -8,8 +8,8 @@ if(NOT WARMSTART_GLSLANG)
     return()
 endif()
 
-# circuit_shaders(TARGET SOURCE...) compiles each NAME.comp to NAME.inc, a list of words for TARGET's
-# C code to include, in this build folder.
+# circuit_shaders(TARGET SOURCE...) compiles each NAME.comp to NAME.inc, a list of words for
+# TARGET's C code to include, in this build folder.
 function(circuit_shaders target)
     set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shaders)
     file(GLOB included CONFIGURE_DEPENDS ${folder}/*.glsl ${folder}/*.h)

@@ -126,9 +126,11 @@ Full full_add(Full a, Full b)
     return larger;
 }
 
-// For a positive value that is finite.
+// For a positive value.
 Wide full_log(Full value)
 {
+    if (value.order > 0)
+        return WIDE_ENDLESS;
     return wide_add(wide_scaled(value.coarse, COARSE_BITS), wide_scaled(wide_log(value.fine), 0));
 }
 

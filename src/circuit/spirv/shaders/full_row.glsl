@@ -218,6 +218,7 @@ Verdict full_read_roots(Inputs inputs, uint row, uint round)
 {
     Team team = group_team();
     Verdict verdict = EMPTY_VERDICT;
+    bool sets_seeds = round == WS_ROUND_EXACT_SUMS && settings.seed_count != 0;
     int grid = 0;
     for (uint column = first_column(); column < call.columns; column += team.size) {
         FullRoot found = full_judge(inputs, row, column, round == WS_ROUND_INFINITIES);
@@ -231,8 +232,8 @@ Verdict full_read_roots(Inputs inputs, uint row, uint round)
         if (round == WS_ROUND_INFINITIES && found.result != WS_RESULT_UNDEFINED)
             workspace[reaches_infinity_at(found.root)] = full_is_infinite(found.z) ? 1UL : 0UL;
         if (round == WS_ROUND_VALUES)
-            write_result(row, column, found.result, found.z.order > 0 ? ENDLESS : full_log(found.z));
-        if (round == WS_ROUND_EXACT_SUMS && settings.seed_count != 0 && found.result == WS_RESULT_OK)
+            write_result(row, column, found.result, full_log(found.z));
+        if (sets_seeds && found.result == WS_RESULT_OK)
             write_full(seed_slot(found.root), full_divide(full_of_wide(part.unit), found.value));
     }
 

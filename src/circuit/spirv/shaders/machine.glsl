@@ -17,8 +17,8 @@ layout(constant_id = WS_SPECIAL_MANY_ROOTS) const uint MANY_ROOTS = 0;
 layout(binding = WS_BINDING_PROGRAM) readonly buffer Program { uint program[]; };
 layout(binding = WS_BINDING_PROGRAM) readonly buffer ProgramQuads { uvec4 program_quads[]; };
 
-// Vulkan's own memory model could limit this to a workgroup, but lavapipe takes each access under it
-// for a barrier, and then abandons subgroups that made more of them than the others.
+// Vulkan's own memory model could limit this to a workgroup, but lavapipe takes each access under
+// it for a barrier, and then abandons subgroups that made more of them than the others.
 layout(binding = WS_BINDING_WORKSPACE) coherent buffer Workspace { uint64_t workspace[]; };
 
 // `main` sets this first.

@@ -139,13 +139,10 @@ Given read_given(uint row, uint variable)
     return given;
 }
 
-// A logarithm that overflows any type.
-const Wide ENDLESS = Wide(1.0LF, 1L << 20);
-
 void write_result(uint row, uint column, uint result, Wide log_z)
 {
-    uint64_t bits = result_of(result == WS_RESULT_ZERO ? Wide(-1.0LF, ENDLESS.exponent) : log_z);
-    bits = result == WS_RESULT_UNDEFINED ? nan_result() : bits;
+    log_z = result == WS_RESULT_ZERO ? Wide(-1.0LF, WIDE_ENDLESS.exponent) : log_z;
+    uint64_t bits = result == WS_RESULT_UNDEFINED ? nan_result() : result_of(log_z);
     if (has_table(WS_SPIRV_LOG_Z)) {
         WRITE(log_z, index_in(WS_SPIRV_LOG_Z, row, column), bits);
     }

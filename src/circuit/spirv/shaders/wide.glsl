@@ -18,6 +18,7 @@ struct Wide {
 const int64_t ZERO_EXPONENT = -(1L << 60);
 const Wide WIDE_ZERO = Wide(0.0LF, ZERO_EXPONENT);
 const Wide WIDE_ONE = Wide(1.0LF, 0L);
+const Wide WIDE_ENDLESS = Wide(1.0LF, 1L << 20); // Infinite in any result.
 
 const int F64_FRACTION_BITS = 52;
 const int F64_BIAS = 1023;
