@@ -35,9 +35,7 @@ def measure(cupy: Any, source: str, kernels: int, rounds: int) -> list[float]:
         cupy.clear_memo()
         disk_hits += [time_loads(cupy, source, shift, 1) for shift in range(kernels)]
 
-    memory_hits = [
-        time_loads(cupy, source, shift, LOOKUPS_PER_SAMPLE) for shift in range(kernels)
-    ]
+    memory_hits = [time_loads(cupy, source, shift, LOOKUPS_PER_SAMPLE) for shift in range(kernels)]
     return [statistics.median(times) for times in (compiles, disk_hits, memory_hits)]
 
 

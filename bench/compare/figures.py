@@ -69,7 +69,7 @@ class Cell:
         return ratio(seconds_of(self.peers), self.seconds(kind, mode))
 
     def least_speedup(self) -> float | None:
-        """The same, but a peer that was stopped counts with the time that it had been given."""
+        """The same, but a peer that was stopped counts with the least that it can take."""
         stopped = [peer["over"] for peer in self.peers if "over" in peer]
         return self.speedup() or ratio(min(stopped, default=None), self.seconds())
 

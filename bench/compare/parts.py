@@ -17,9 +17,13 @@ USUAL_BATCHES = [1, 128, 4096]
 LARGEST_BATCH_MOST_BYTES = 8 << 20
 KLAY_PEERS = ("klay-compiled", "klay-layers", "klay-jax", "klay-torch")
 
-# A peer is stopped, and known to be slower, once it has had this many times warmstart's time.
-PATIENCE = 20
-LEAST_PATIENCE_SECONDS = 4
+PATIENCE = 12
+LEAST_SHARE_OF_LIMIT = 1 / 30
+
+
+def patience(session: Session, seconds: float) -> float:
+    """A peer is stopped, and known to be slower, once it has had many times warmstart's time."""
+    return max(session.limit * LEAST_SHARE_OF_LIMIT, PATIENCE * seconds)
 
 
 def batches_for(session: Session, path: Path) -> list[int]:
@@ -89,7 +93,7 @@ def cpu(session: Session, part: Record) -> None:
     ours = {cell["circuit"]: cell["seconds"] for cell in cells if cell["rows"] == 128}
     jobs = []
     for path in reversed(session.circuits):
-        seconds = max(LEAST_PATIENCE_SECONDS, PATIENCE * ours.get(path.name, 0))
+        seconds = patience(session, ours.get(path.name, 0))
         jobs += klay_jobs(session, peers, path, "cpu", [128], seconds)
     session.run(jobs)
 
@@ -110,7 +114,7 @@ def load(session: Session, part: Record) -> None:
     for path in session.circuits:
         cell = cells.get(path.name)
         if cell and "klay-load" in session.peers and (session.quick or cell["edges"] > LARGE_EDGES):
-            seconds = max(LEAST_PATIENCE_SECONDS, PATIENCE * cell["seconds"])
+            seconds = patience(session, cell["seconds"])
             jobs.append(session.peer_job(part["peers"], "klay-load", path, "cpu", [1], seconds))
     session.run(jobs)
 
@@ -157,7 +161,9 @@ def torch(session: Session, part: Record) -> None:
     device = "cuda" if session.devices[0].startswith("cuda") else "cpu"
     command = [sys.executable, "-m", f"{__package__}.torch_step", "--device", device]
     command += ["--json", str(path), *(["--quick"] if session.quick else [])]
-    done = subprocess.run([*command, *map(str, session.circuits)], stdout=subprocess.DEVNULL)
+    done = subprocess.run(
+        [*command, *map(str, session.circuits)], stdout=subprocess.DEVNULL, check=False
+    )
     if done.returncode:
         raise ChildProcessError(f"exit status {done.returncode}")
     part["step"] = json.loads(path.read_text())

@@ -39,6 +39,8 @@ PEER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 OWN_SECONDS = 600
+# A slow peer is called twice for its first time: once to check it. The third is for the rest.
+CALLS_TO_A_RESULT = 3
 
 
 def version_of(module: str) -> str | None:
@@ -90,7 +92,10 @@ class Session:
         path = self.scratch / "suite.json"
         command = [self.program, name, "--json", str(path), *words]
         done = subprocess.run(
-            command + (["--device", device] if device else []), capture_output=True, text=True
+            command + (["--device", device] if device else []),
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             raise ChildProcessError(done.stderr.strip() or f"exit status {done.returncode}")
@@ -137,9 +142,10 @@ class Session:
         def on_failure(cause: str) -> None:
             record: Record = {"mode": "", "failure": cause}
             if cause.endswith(signal.SIGALRM.name):
-                record |= {"failure": f"not loaded in {load_seconds} s", "over": load_seconds}
-            elif cause.startswith(turns.TURN_TOO_LONG):
-                record["over"] = turn_seconds or self.limit
+                record["failure"] = f"not loaded in {load_seconds} s"
+                record |= {"over": load_seconds} if peer == "klay-load" else {}
+            elif turn_seconds and cause.startswith(turns.TURN_TOO_LONG):
+                record["over"] = turn_seconds / CALLS_TO_A_RESULT
             done = {cell["rows"] for cell in into if label.items() <= cell.items()}
             into.extend(label | record | {"rows": rows} for rows in batches if rows not in done)
 

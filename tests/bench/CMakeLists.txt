@@ -1,0 +1,3 @@
+# The Python files here are run by pytest, with the package's tests.
+warmstart_test(bench cells.c LIBRARIES bench_cells)
+add_dependencies(test_bench warmstart_bench)
