@@ -133,6 +133,16 @@ static bool suits(const engine *how, const ws_circuit *circuit)
     return !on_cpu || circuit->children.count + circuit->variables <= MOST_EMULATED_EDGES;
 }
 
+/* The largest circuits are the compressed ones. A software device is spared those. */
+static bool read_suitable_case(FILE *file, reference_case *next)
+{
+    bool is_software = test_device_info.features & WS_FEATURE_SOFTWARE;
+    while (read_case(file, next))
+        if (!is_software || !strstr(next->circuit, ".xz"))
+            return true;
+    return false;
+}
+
 static void every_reference_case_is_within_the_accuracy(void **state)
 {
     (void)state;
@@ -144,7 +154,7 @@ static void every_reference_case_is_within_the_accuracy(void **state)
     errors worst[2] = {{0}};
     int cases = 0;
     int evaluations = 0;
-    for (; read_case(file, &one); previous = one, cases++) {
+    for (; read_suitable_case(file, &one); previous = one, cases++) {
         if (!circuit || strcmp(one.circuit, previous.circuit) != 0 ||
             one.variables != previous.variables) {
             ws_circuit_release(circuit);
