@@ -118,6 +118,7 @@ void leave_python(void);
 bool return_to_python(ws_status status);
 #define RUN(call) (leave_python(), return_to_python(call))
 
+/* Py_RETURN_NONE from later headers would not count the reference for Python 3.11. */
 static inline PyObject *none_if(bool succeeded)
 {
     return succeeded ? Py_NewRef(Py_None) : NULL;

@@ -41,7 +41,7 @@ FUNCTION(set_error_factory)
 
     Py_XDECREF(make_error);
     make_error = Py_NewRef(factory);
-    Py_RETURN_NONE;
+    return none_if(true);
 }
 
 PyMethodDef call_functions[] = {EXPORT(set_error_factory), {0}};

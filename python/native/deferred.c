@@ -104,7 +104,7 @@ FUNCTION(start)
     log_function = Py_NewRef(function);
     atomic_store(&exiting, false);
     ws_set_log(WS_LOG_DEBUG, keep_message, NULL);
-    Py_RETURN_NONE;
+    return none_if(true);
 }
 
 /* From here on, no thread of the library touches the interpreter. */
@@ -118,7 +118,7 @@ static PyObject *py_stop(PyObject *module, PyObject *unused)
     atomic_store(&exiting, true);
     while (atomic_load(&threads_asking))
         sched_yield();
-    Py_RETURN_NONE;
+    return none_if(true);
 }
 
 PyMethodDef deferred_functions[] = {EXPORT(start), {"stop", py_stop, METH_NOARGS, NULL}, {0}};

@@ -2,7 +2,8 @@
 
 from . import _native
 from ._arguments import overwrite, read, write
-from ._array import Array, Tensor, array, asarray, empty, zeros
+from ._array import Array, Tensor, array, empty, zeros
+from ._borrow import asarray
 from ._builder import Builder, Gate
 from ._circuit import CheckReport, Circuit, load_weights
 from ._device import Device, DeviceInfo, devices

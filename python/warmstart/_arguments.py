@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _array, _dlpack, _native
+from . import _array, _borrow, _dlpack, _native
 from ._array import Array, Tensor
 from ._errors import InvalidError
 from ._stream import Stream, Uses
@@ -152,9 +152,9 @@ class Arguments:
             value, access, strided = value.tensor, value.access, value.strided
 
         copied = self._copies_host and isinstance(value, np.ndarray)
-        taken = _array.asarray(value) if copied else _array.take(value, label, self._stream)
+        taken = _borrow.asarray(value) if copied else _borrow.take(value, label, self._stream)
         if parameter.dtype is not None:
-            _array.require_dtype(taken, label, parameter.dtype)
+            _borrow.require_dtype(taken, label, parameter.dtype)
         if access != _native.ARG_READ and taken.read_only:
             raise InvalidError(
                 f"expected {label} to be writable, but it is read-only; if the kernel only reads "

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _dlpack, _native
 from ._device import Device, DeviceLike
 from ._errors import InvalidError
-from ._stream import Stream, Uses, stream_for
+from ._stream import Stream, Uses, finish, stream_for
 
 Shape: TypeAlias = tuple[int, ...]
 Index: TypeAlias = int | slice | EllipsisType | None
@@ -63,7 +63,7 @@ class Array:
         self.device = device
         self.dtype = dtype
         self.shape = shape
-        self.strides = _dense_strides(shape, dtype.itemsize) if strides is None else strides
+        self.strides = dense_strides(shape, dtype.itemsize) if strides is None else strides
         self.read_only = read_only
         self._buffer = buffer
         self._offset = offset
@@ -85,7 +85,7 @@ class Array:
     @property
     def contiguous(self) -> bool:
         """Whether the elements lie in row-major order, with no gaps."""
-        dense = _dense_strides(self.shape, self.dtype.itemsize)
+        dense = dense_strides(self.shape, self.dtype.itemsize)
         return (
             self.strides == dense
             or not self.size
@@ -116,7 +116,7 @@ class Array:
         """A view of a contiguous array in another shape."""
         require_contiguous(self, "the array")
         new = np.broadcast_to(0, self.shape).reshape(_as_shape(shape)).shape
-        return self._view(new, _dense_strides(new, self.dtype.itemsize))
+        return self._view(new, dense_strides(new, self.dtype.itemsize))
 
     def __len__(self) -> int:
         if not self.shape:
@@ -142,13 +142,15 @@ class Array:
     def write(self, values: ArrayLike) -> None:
         """Waits for its work, and then copies values from the host, as NumPy would assign them."""
         require_writable(self, "the array")
+        values = _dlpack.as_bits(values, self.dtype)
         if not self._host:
             require_contiguous(self, "the array")
         self._uses.wait()
         if self._host:
             self.numpy()[...] = values
         elif self.size:
-            dense = np.ascontiguousarray(np.broadcast_to(values, self.shape), self.dtype)
+            dense = np.empty(self.shape, self.dtype)
+            dense[...] = values
             _native.buffer_write(self._buffer, self._offset, dense.reshape(-1).view(np.uint8))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -229,7 +231,7 @@ def _as_shape(shape: Any) -> Shape:
     return tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
 
 
-def _dense_strides(shape: Shape, step: int) -> Shape:
+def dense_strides(shape: Shape, step: int) -> Shape:
     strides = []
     for length in reversed(shape):
         strides.append(step)
@@ -275,7 +277,9 @@ def zeros(
 ) -> Array:
     """A new array of zeros."""
     made = empty(shape, dtype, device, pinned=pinned)
-    made.write(np.zeros((), made.dtype))
+    stream = stream_for(made.device, None)
+    _native.stream_fill(stream._handle, made._buffer, 0, made.nbytes, b"\0")
+    finish(stream, [], wait=True)
     return made
 
 
@@ -293,59 +297,6 @@ def array(
     return made
 
 
-def asarray(tensor: Tensor, *, stream: Any = None) -> Array:
-    """A view of a NumPy array or a DLPack tensor, which it keeps alive. Nothing is copied.
-
-    On CUDA, `stream` (by default the legacy stream) waits for its owner's work on the tensor.
-    """
-    if isinstance(tensor, Array):
-        return tensor
-    device = device_of(tensor, "`tensor`")
-    return _borrow(tensor, device, None if stream is None else stream_for(device, stream))
-
-
-def device_of(tensor: object, name: str) -> Device:
-    if isinstance(tensor, Array):
-        return tensor.device
-    if isinstance(tensor, np.ndarray):
-        return Device("cpu")
-    if not hasattr(tensor, "__dlpack__"):
-        raise TypeError(
-            f"expected {name} to be a NumPy array or a DLPack tensor, "
-            f"but got {type(tensor).__name__}"
-        )
-    return _dlpack.device_of(tensor)
-
-
-def _borrow(tensor: Any, device: Device, stream: Stream | None) -> Array:
-    # NumPy's own DLPack leaves out records, and before 2.1, read-only arrays.
-    if isinstance(tensor, np.ndarray):
-        if isinstance(tensor, np.ma.MaskedArray):
-            raise TypeError("expected a plain array, but got a masked one; fill it first")
-        owner: object = tensor
-        address, read_only = tensor.ctypes.data, not tensor.flags.writeable
-        dtype, shape, strides = _dlpack.dtype_named(tensor.dtype), tensor.shape, tensor.strides
-    else:
-        owner = _dlpack.capsule_of(tensor, device, stream)
-        address, element, shape, steps, read_only = _native.tensor_describe(owner)
-        dtype = _dlpack.dtype_of(*element)
-        strides = _dense_strides(shape, 1) if steps is None else steps
-        strides = tuple(stride * dtype.itemsize for stride in strides)
-
-    low, high = extent(shape, strides, dtype.itemsize)
-    buffer = _native.tensor_borrow(owner, device._handle, address + low, high - low)
-    host = address + low if device.info.backend == "cpu" else 0
-    return Array(device, buffer, dtype, shape, strides, offset=-low, read_only=read_only, host=host)
-
-
-def take(tensor: object, name: str, stream: Stream) -> Array:
-    """A tensor as an argument of work on `stream`."""
-    device = device_of(tensor, name)
-    if device is not stream.device:
-        raise InvalidError(f"expected {name} on {stream.device}, but it is on {device}")
-    return tensor if isinstance(tensor, Array) else _borrow(tensor, device, stream)
-
-
 def require_writable(given: Array, name: str) -> None:
     if given.read_only:
         raise InvalidError(f"expected {name} to be writable, but it is read-only")
@@ -357,43 +308,3 @@ def require_contiguous(given: Array, name: str) -> None:
             f"expected {name} to be contiguous, but its shape {given.shape} "
             f"has strides of {given.strides} bytes"
         )
-
-
-def require_dtype(given: Array, name: str, dtype: np.dtype[Any]) -> None:
-    if given.dtype != dtype:
-        raise TypeError(
-            f"expected {name} to hold {_dlpack.name_of(dtype)}, "
-            f"but it holds {_dlpack.name_of(given.dtype)}"
-        )
-
-
-def require_shape(given: Array, name: str, shape: Shape) -> None:
-    if given.shape != shape:
-        raise InvalidError(f"expected {name} to have shape {shape}, but it has {given.shape}")
-
-
-def _take_target(tensor: Tensor, stream: Stream) -> Array:
-    target = take(tensor, "`target`", stream)
-    require_writable(target, "`target`")
-    require_contiguous(target, "`target`")
-    return target
-
-
-def queue_copy(stream: Stream, to: Tensor, of: Tensor) -> None:
-    target, source = _take_target(to, stream), take(of, "`source`", stream)
-    require_dtype(source, "`source`", target.dtype)
-    require_shape(source, "`source`", target.shape)
-    require_contiguous(source, "`source`")
-    ranges = (target._buffer, target._offset, source._buffer, source._offset)
-    _native.stream_copy(stream._handle, *ranges, target.nbytes)
-    stream._note([target._uses, source._uses])
-
-
-def queue_fill(stream: Stream, tensor: Tensor, value: complex) -> None:
-    target = _take_target(tensor, stream)
-    if target.dtype.names and value:
-        raise TypeError(f"only 0 can fill an array of {_dlpack.name_of(target.dtype)}")
-    pattern = np.array(value, target.dtype).tobytes()
-    pattern = pattern if any(pattern) else b"\0"
-    _native.stream_fill(stream._handle, target._buffer, target._offset, target.nbytes, pattern)
-    stream._note([target._uses])

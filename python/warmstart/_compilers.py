@@ -102,9 +102,9 @@ class Job:
 
 
 def _limit_processor_time(process: int, seconds: float | None) -> None:
-    """Ends the compiler in time even if this process is killed first."""
+    """Ends the compiler even if this process is killed first. There is room for two threads."""
     if seconds is not None and hasattr(resource, "prlimit"):
-        limit = math.ceil(seconds + 1) * (os.cpu_count() or 1)
+        limit = 2 * math.ceil(seconds + 1)
         with suppress(OSError, ValueError, OverflowError):
             resource.prlimit(process, resource.RLIMIT_CPU, (limit, limit))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import TypeAlias, final
 
 from . import _native
 from ._errors import UnavailableError
@@ -31,6 +31,7 @@ class DeviceInfo:
 _opened: dict[str, Device] = {}
 
 
+@final
 class Device:
     """A GPU or the CPU, by a name such as "cpu", "cuda" or "cuda:1".
 
@@ -41,16 +42,17 @@ class Device:
     info: DeviceInfo
     _handle: _native.Handle
 
-    def __new__(cls, name: DeviceLike = None) -> Self:
-        if isinstance(name, cls):
+    def __new__(cls, name: DeviceLike = None) -> Device:
+        if isinstance(name, Device):
             return name
-        known = _opened.get(str(name))
-        if isinstance(known, cls):
-            return known
-        return cls._of(_native.device_open(None if name is None else str(name)))
+        if name in (None, ""):
+            return cls._of(_native.device_open(None))
+        if str(name) not in _opened:
+            _opened[str(name)] = cls._of(_native.device_open(str(name)))
+        return _opened[str(name)]
 
     @classmethod
-    def _of(cls, handle: _native.Handle) -> Any:
+    def _of(cls, handle: _native.Handle) -> Device:
         device = super().__new__(cls)
         device._handle = handle
         device.info = DeviceInfo(**_native.device_info(handle))
@@ -85,8 +87,7 @@ DeviceLike: TypeAlias = Device | str | None
 def device_for(languages: Iterable[int], features: int = 0) -> Device:
     """The fastest device that runs one of the languages, and has all of the features."""
     bits = sum(1 << language for language in languages)
-    device: Device = Device._of(_native.device_open_for(bits, features))
-    return device
+    return Device._of(_native.device_open_for(bits, features))
 
 
 def devices() -> list[DeviceInfo]:

@@ -60,7 +60,7 @@ def code_of(dtype: np.dtype[Any]) -> tuple[int, int]:
 def dtype_named(dtype: Any) -> np.dtype[Any]:
     """A NumPy type, or one of the others by its name."""
     for key, name in _OTHER_TYPES.items():
-        if isinstance(dtype, str) and dtype == name:
+        if name == (dtype if isinstance(dtype, str) else getattr(dtype, "name", None)):
             return _DTYPES[key]
     found: np.dtype[Any] = np.dtype(dtype)
     if found.hasobject or not found.isnative or not found.itemsize:
@@ -70,6 +70,16 @@ def dtype_named(dtype: Any) -> np.dtype[Any]:
 
 def name_of(dtype: np.dtype[Any]) -> str:
     return _OTHER_TYPES.get(_CODES.get(dtype, (0, 0)), str(dtype))
+
+
+def as_bits(values: Any, dtype: np.dtype[Any]) -> Any:
+    """Values to assign to an array. NumPy would take a number for the bits of a type it lacks."""
+    if _CODES.get(dtype) not in _OTHER_TYPES:
+        return values
+    values = np.asarray(values)
+    if dtype_named(values.dtype) != dtype:
+        raise TypeError(f"expected values of {name_of(dtype)}, but got {values.dtype}")
+    return values.view(dtype)
 
 
 def device_of(tensor: Any) -> Device:

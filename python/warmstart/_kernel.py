@@ -16,7 +16,7 @@ from ._array import Array
 from ._device import Device, DeviceLike, device_for
 from ._errors import InvalidError, PathLike, choose, expect, nanoseconds, positive, reading
 from ._store import Store
-from ._stream import finish, stream_for
+from ._stream import Uses, finish, stream_for
 
 Language: TypeAlias = Literal["auto", "cuda", "ptx", "cubin", "spirv", "wgsl", "metal", "metallib"]
 Extent: TypeAlias = int | Sequence[int]
@@ -219,6 +219,7 @@ class Kernel:
         with reading(source.path or os.curdir):
             loaded = _native.cache_load(cache._handle, source._encoded())
         self._handle = loaded["kernel"]
+        self._variable_uses = Uses()
         origin: Any = _ORIGINS[loaded["origin"]]
         self.report = LoadReport(origin, loaded["seconds"], loaded["reason"])
         self.info = KernelInfo(**_native.kernel_info(self._handle))
@@ -260,20 +261,22 @@ class Kernel:
         _native.stream_launch(
             stream._handle, self._handle, *shapes, flags, shared_bytes, taken.values
         )
-        finish(stream, taken.used, waits)
+        finish(stream, [*taken.used, self._variable_uses], waits)
         taken.copy_back()
 
     def variable(self, name: str, dtype: DTypeLike) -> Array:
         """A `__device__` or `__constant__` variable of the kernel's module, as a flat array.
 
-        A launch does not count as work on it: synchronise the stream before reading it.
+        Reading or writing it from the host waits for this kernel's launches.
         """
         buffer, dtype = _native.kernel_global(self._handle, name), _dlpack.dtype_named(dtype)
         length, rest = divmod(_native.buffer_size(buffer), dtype.itemsize)
         if rest:
             size = _native.buffer_size(buffer)
             raise InvalidError(f"expected a type that divides the {size} bytes of {name}")
-        return Array(self.device, buffer, dtype, (length,), host=_native.buffer_host(buffer))
+        made = Array(self.device, buffer, dtype, (length,), host=_native.buffer_host(buffer))
+        made._uses = self._variable_uses
+        return made
 
     def __repr__(self) -> str:
         return f"<Kernel {self.info.name} on {self.device}>"

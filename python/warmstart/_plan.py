@@ -313,6 +313,7 @@ class Plan:
                     queue(first, min(self.max_rows, query.rows - first))(*tables, workspace)
             finally:
                 finish(query.stream, [*used, self._uses], query.waits)
+        query.copy_back()
 
     def __repr__(self) -> str:
         return f"<Plan for {self.purpose} in {self.dtype} on {self.device}: {self.circuit!r}>"

@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import _native
-from ._errors import BadInputError, NotFoundError, PathLike, nanoseconds, positive, time_limit
+from ._errors import (
+    BadInputError,
+    NotFoundError,
+    PathLike,
+    TimedOutError,
+    nanoseconds,
+    positive,
+    time_limit,
+)
+
+# A wait for a lock returns to Python this often, so that Ctrl-C ends it.
+_SIGNAL_CHECK_NS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,15 @@ class Store:
     @contextmanager
     def lock(self, key: bytes, *, timeout: float | None = None) -> Iterator[None]:
         """Holds the key against other threads and processes, so that one makes its entry."""
-        held = _native.store_lock(self._handle, _native.key_of(key), time_limit(timeout))
+        digest, end = _native.key_of(key), time.monotonic_ns() + time_limit(timeout)
+        while True:
+            left = max(0, end - time.monotonic_ns())
+            try:
+                held = _native.store_lock(self._handle, digest, min(left, _SIGNAL_CHECK_NS))
+                break
+            except TimedOutError:
+                if left <= _SIGNAL_CHECK_NS:
+                    raise
         try:
             yield
         finally:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Literal
@@ -120,13 +121,13 @@ class Stream:
 
     def copy(self, target: Tensor, source: Tensor) -> None:
         """Queues a copy between contiguous tensors of one shape and type, on this device."""
-        from ._array import queue_copy
+        from ._transfer import queue_copy
 
         queue_copy(self, target, source)
 
     def fill(self, target: Tensor, value: complex) -> None:
         """Queues the setting of every element of a contiguous tensor."""
-        from ._array import queue_fill
+        from ._transfer import queue_fill
 
         queue_fill(self, target, value)
 
@@ -170,10 +171,22 @@ def _address_of(stream: Any) -> int:
     raise TypeError(f"expected a stream or a CUstream's address, but got {type(stream).__name__}")
 
 
+class _OwnStreams(threading.local):
+    """A thread's streams for calls that wait, which no other thread can fail or delay."""
+
+    def __init__(self) -> None:
+        self.of: dict[Device, Stream] = {}
+
+
+_own = _OwnStreams()
+
+
 def stream_for(device: Device, stream: Any) -> Stream:
     """The stream that a call's `stream` argument stands for."""
     if stream is None:
-        return Stream.default(device)
+        if device not in _own.of:
+            _own.of[device] = Stream(device)
+        return _own.of[device]
     if not isinstance(stream, Stream):
         return Stream.wrap(device, stream)
     if stream.device is not device:
@@ -238,7 +251,11 @@ class Uses:
 
 def finish(stream: Stream, used: Iterable[Uses], wait: bool) -> None:
     """Ends a call that has queued work: it waits unless its caller gave the stream."""
-    if wait:
-        stream.synchronize()
-    else:
+    if not wait:
         stream._note(used)
+        return
+    try:
+        stream.synchronize()
+    except Error:
+        _own.of.pop(stream.device, None)
+        raise

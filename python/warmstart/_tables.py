@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _array, _native
+from . import _array, _borrow, _native
 from ._array import Array, Shape
 from ._errors import InvalidError
 from ._stream import Stream
@@ -50,6 +50,8 @@ class Query:
         self.waits = waits
         self.batch: Shape = ()
         self.arrays: dict[str, Array] = {}
+        self._copies_host = waits and stream.device.info.backend != "cpu"
+        self._copied_back: dict[str, Array] = {}
         self._column_ranks: dict[str, int] = {}
         self._layouts: dict[str, tuple[int, int]] = {}
 
@@ -63,8 +65,8 @@ class Query:
         label = f"`{name}`"
         if self.waits and is_host_data(given):
             given = self._from_host(label, given, dtype)
-        taken = _array.take(given, label, self.stream)
-        _array.require_dtype(taken, label, dtype)
+        taken = _borrow.take(given, label, self.stream)
+        _borrow.require_dtype(taken, label, dtype)
 
         split = taken.ndim - len(columns)
         if split < 0 or taken.shape[split:] != columns:
@@ -93,8 +95,8 @@ class Query:
 
         if given.dtype.kind in "OSU":
             raise TypeError(f"expected {label} to hold {dtype}, but it holds {given.dtype}")
-        borrowed = _array.asarray(given)
-        _array.require_dtype(borrowed, label, dtype)
+        borrowed = _borrow.asarray(given)
+        _borrow.require_dtype(borrowed, label, dtype)
         device = self.stream.device
         return borrowed if borrowed.device is device else _array.array(given, device)
 
@@ -127,14 +129,25 @@ class Query:
         for name, (dtype, columns) in wanted.items():
             if name in out:
                 label = f"`out[{name!r}]`"
-                made = _array.take(out[name], label, self.stream)
-                _array.require_dtype(made, label, dtype)
-                _array.require_shape(made, label, self.batch + columns)
+                copied = self._copies_host and isinstance(out[name], np.ndarray)
+                made = (
+                    _borrow.asarray(out[name])
+                    if copied
+                    else _borrow.take(out[name], label, self.stream)
+                )
+                _borrow.require_dtype(made, label, dtype)
+                _borrow.require_shape(made, label, self.batch + columns)
                 _array.require_writable(made, label)
-            else:
+                if copied:
+                    self._copied_back[name] = made
+            if name not in out or name in self._copied_back:
                 made = _array.empty(self.batch + columns, dtype, self.stream.device)
             self._lay_out(name, made, len(columns))
             self.arrays[name] = made
+
+    def copy_back(self) -> None:
+        for name, host in self._copied_back.items():
+            host.write(self.arrays[name])
 
     def table(self, name: str, first_row: int) -> Table | None:
         if name not in self.arrays:

@@ -130,6 +130,13 @@ def test_compile_error_holds_the_log(device):
         ws.Kernel(ws.Source("f", "\n__global__ void f() { nonsense; }", name="broken.cu"), device)
 
 
+def test_fault_on_the_cpu_fails_only_its_own_call():
+    kernel = ws.Kernel(ws.Source("f", "__global__ void f(bool ok) { if (!ok) __trap(); }"), "cpu")
+    with pytest.raises(ws.DeviceError):
+        kernel(np.False_, grid=1)
+    kernel(np.True_, grid=1)
+
+
 def test_wrong_source_is_refused(tmp_path):
     with pytest.raises(TypeError, match="either `code`"):
         ws.Source("f", "code", path=KERNELS)

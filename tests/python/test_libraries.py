@@ -91,6 +91,8 @@ def test_types_that_numpy_lacks_keep_their_names(device):
     assert torch.equal(torch.from_dlpack(target), tensor)
     with pytest.raises(TypeError, match="to hold float64, but it holds bfloat16"):
         stream.copy(ws.empty(3, device=device), tensor)
+    with pytest.raises(TypeError, match="values of bfloat16"):
+        target.write(1.5)
 
 
 @pytest.mark.parametrize("device", ["cuda"])
@@ -106,6 +108,16 @@ def test_streams_are_ordered_in_both_directions(cuda, kind, device, hold, saxpy)
     with library.on(library.new_stream()):
         seen = library.read(library.module.from_dlpack(y))
     np.testing.assert_array_equal(seen, [2, 2, 4, 6])
+
+
+@pytest.mark.parametrize("device", ["cuda"])
+@pytest.mark.parametrize("kind", [Torch, CuPy])
+def test_borrowed_tensor_is_read_after_its_owners_work(cuda, kind, device, hold):
+    library = kind(device)
+    theirs, x = library.new_stream(), library.make(X)
+    with library.on(theirs):
+        hold(theirs, x, seconds=0.3)
+        assert ws.asarray(x).numpy()[0] == 1
 
 
 @pytest.mark.parametrize("device", ["cuda"])

@@ -99,6 +99,13 @@ def test_queued_query_works_in_place_on_strided_arrays(circuit, device):
     assert result.status.numpy().tolist() == [[0, 0]] * 3
 
 
+def test_waiting_query_writes_numpy_arrays_on_any_device(circuit, device):
+    p, out = chances(3), np.zeros((2, 3)).T
+    result = ws.Plan(circuit, device).evaluate(p, input="probabilities", out={"log_z": out})
+    assert result.log_z is out
+    np.testing.assert_allclose(out, log_z(p))
+
+
 def test_queued_query_never_copies_an_input(circuit, device):
     backwards = ws.array(chances(3), device)[::-1]
     with pytest.raises(ws.InvalidError, match="make it contiguous"):
