@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export JOBS
 export VENV = $(BUILD)/venv
-PYTHON ?= python3
+PYTHON ?= $(or $(wildcard $(VENV)/bin/python),python3)
 
 # For CMake, such as -DWARMSTART_SANITIZE=address,undefined; and for ctest or the program run.
 CMAKE_FLAGS ?=
@@ -14,7 +14,7 @@ ARGS ?=
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test lint format bench wheel test-pip install clean help
+.PHONY: all run test lint format bench wheel test-pip install deb clean help
 
 all: ## Build the library and the warmstart command; installs nothing
 	@scripts/build $(BUILD) $(CMAKE_FLAGS) -- warmstart warmstart_static warmstart_command
@@ -54,8 +54,11 @@ test-pip: ## Check that pip builds and installs the last commit from a git URL; 
 	@$(VENV)/bin/python -m pytest --confcutdir tests/python/packaging_tests \
 	    tests/python/packaging_tests/test_source.py
 
-install: all ## Install the libraries, the headers and the command under PREFIX
+install: all ## Install the libraries, the headers, the command and its manual under PREFIX
 	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb: all ## Build a Debian package in the build folder
+	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)

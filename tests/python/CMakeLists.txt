@@ -29,4 +29,7 @@ endfunction()
 
 python_test(python tests/python --ignore tests/python/pytorch --ignore tests/python/packaging_tests)
 python_test(python_torch tests/python/pytorch)
+python_test(python_bench tests/bench)
+set_property(TEST python_bench APPEND PROPERTY
+    ENVIRONMENT WARMSTART_BENCH=$<TARGET_FILE:warmstart_bench>)
 python_test(python_wheel tests/python/packaging_tests/test_wheel.py)
