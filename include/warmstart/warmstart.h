@@ -39,6 +39,7 @@
 #include <warmstart/stream_pool.h>
 #include <warmstart/stream_stats.h>
 #include <warmstart/task_graph.h>
+#include <warmstart/vulkan.h>
 #include <warmstart/weights.h>
 #include <warmstart/xgcf.h>
 

@@ -49,6 +49,9 @@ typedef struct ws_device_table {
     ws_status (*open)(uint32_t index, ws_backend_object *device);
     /* Optional: unsupported. */
     ws_status (*wrap)(void *native, uint32_t *index, ws_backend_object *device);
+    /* Optional. Called once a wrap can no longer fail. It corrects `info` where the wrapped device
+     * has less than `describe` gave. */
+    void (*adopt)(void *device, ws_device_info *info);
     void (*close)(void *device);
     /* Optional. Returns pooled memory to the system. */
     void (*trim)(void *device);

@@ -219,11 +219,15 @@ static ws_status wrap_new(const ws_backend_table *table, void *native, ws_device
 
     ws_device_info info;
     ws_status status = describe(table->id, index, &table, &info);
-    if (status == WS_OK)
-        return add_device(table, opened, &info, true, device);
+    if (status != WS_OK) {
+        table->devices.close(opened.self);
+        return status;
+    }
 
-    table->devices.close(opened.self);
-    return status;
+    WS_TRY(add_device(table, opened, &info, true, device));
+    if (table->devices.adopt)
+        table->devices.adopt(opened.self, &(*device)->info);
+    return WS_OK;
 }
 
 ws_status ws_device_acquire(ws_backend backend, uint32_t index, void *native, ws_device **device)

@@ -43,6 +43,7 @@ target_sources(warmstart_objects PRIVATE
     instance.c
     memory.c
     pipeline.c
-    recording.c)
+    recording.c
+    wrap.c)
 
 add_subdirectory(spirv)

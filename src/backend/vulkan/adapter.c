@@ -109,15 +109,19 @@ static const size_t wanted_features[] = {
     FEATURE(atomic_float.shaderSharedFloat64AtomicAdd),
 };
 
+void ws_vulkan_set_features(ws_vulkan_adapter *adapter, const ws_vulkan_features *available)
+{
+    for (size_t index = 0; index < WS_COUNT_OF(wanted_features); index++)
+        memcpy((char *)&adapter->features + wanted_features[index],
+               (const char *)available + wanted_features[index], sizeof(VkBool32));
+}
+
 static void read_features(ws_vulkan_adapter *adapter)
 {
     ws_vulkan_features all = {0};
     chain_features(adapter, &all);
     adapter->instance->GetPhysicalDeviceFeatures2(adapter->handle, &all.v10);
-
-    for (size_t index = 0; index < WS_COUNT_OF(wanted_features); index++)
-        memcpy((char *)&adapter->features + wanted_features[index],
-               (char *)&all + wanted_features[index], sizeof(VkBool32));
+    ws_vulkan_set_features(adapter, &all);
 }
 
 static void read_properties(ws_vulkan_adapter *adapter, const extension_list *extensions)
@@ -161,19 +165,25 @@ static ws_status choose_family(ws_vulkan_adapter *adapter)
     uint32_t count = MOST_FAMILIES;
     adapter->instance->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
 
+    uint32_t wanted = adapter->queue_family;
     int best = 0;
     for (uint32_t index = 0; index < count; index++) {
         const VkQueueFamilyProperties *family = &families[index];
         int score = 1 + 2 * (family->timestampValidBits != 0) +
                     !(family->queueFlags & VK_QUEUE_GRAPHICS_BIT);
-        if ((family->queueFlags & VK_QUEUE_COMPUTE_BIT) && score > best) {
+        bool is_allowed = wanted == VK_QUEUE_FAMILY_IGNORED || wanted == index;
+        if (is_allowed && (family->queueFlags & VK_QUEUE_COMPUTE_BIT) && score > best) {
             best = score;
             adapter->queue_family = index;
             adapter->timestamp_bits = family->timestampValidBits;
         }
     }
-    return best ? WS_OK
-                : ws_fail(WS_UNAVAILABLE, "%s has no compute queue", adapter->v10.deviceName);
+    if (best)
+        return WS_OK;
+    if (wanted == VK_QUEUE_FAMILY_IGNORED)
+        return ws_fail(WS_UNAVAILABLE, "%s has no compute queue", adapter->v10.deviceName);
+    return ws_fail(WS_INVALID, "%s has no queue family %u that can compute",
+                   adapter->v10.deviceName, wanted);
 }
 
 static ws_status read_with(ws_vulkan_adapter *adapter, const extension_list *extensions)
@@ -193,9 +203,9 @@ static ws_status read_with(ws_vulkan_adapter *adapter, const extension_list *ext
 }
 
 ws_status ws_vulkan_adapter_read(const ws_vulkan_instance *instance, VkPhysicalDevice handle,
-                                 ws_vulkan_adapter *adapter)
+                                 uint32_t family, ws_vulkan_adapter *adapter)
 {
-    *adapter = (ws_vulkan_adapter){.instance = instance, .handle = handle};
+    *adapter = (ws_vulkan_adapter){.instance = instance, .handle = handle, .queue_family = family};
     instance->GetPhysicalDeviceProperties(handle, &adapter->v10);
 
     uint32_t version = WS_MIN(adapter->v10.apiVersion, instance->version);

@@ -37,9 +37,13 @@ typedef struct ws_vulkan_adapter {
     uint32_t units; /* 0 if the driver does not tell. */
 } ws_vulkan_adapter;
 
-/* WS_UNAVAILABLE says what the device lacks. */
+/* `family` is that of the queue, or VK_QUEUE_FAMILY_IGNORED for the best. WS_UNAVAILABLE says what
+ * the device lacks. */
 ws_status ws_vulkan_adapter_read(const ws_vulkan_instance *instance, VkPhysicalDevice handle,
-                                 ws_vulkan_adapter *adapter);
+                                 uint32_t family, ws_vulkan_adapter *adapter);
+
+/* Keeps those of `available` that kernels can use. */
+void ws_vulkan_set_features(ws_vulkan_adapter *adapter, const ws_vulkan_features *available);
 
 void ws_vulkan_adapter_describe(const ws_vulkan_adapter *adapter, ws_device_info *info);
 

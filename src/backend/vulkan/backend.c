@@ -7,6 +7,8 @@ const ws_backend_table ws_vulkan_backend = {
     .devices = {.count = ws_vulkan_count_devices,
                 .describe = ws_vulkan_describe_device,
                 .open = ws_vulkan_open_device,
+                .wrap = ws_vulkan_wrap_device,
+                .adopt = ws_vulkan_adopt_device,
                 .close = ws_vulkan_close_device,
                 .trim = ws_vulkan_trim,
                 .on_fork = ws_vulkan_on_fork},

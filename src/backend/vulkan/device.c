@@ -39,14 +39,23 @@ static ws_status create_timeline(ws_vulkan_device *device)
     return WS_VULKAN_MAKE(device, CreateSemaphore, &info, &device->timeline);
 }
 
-static ws_status start(ws_vulkan_device *device)
+ws_status ws_vulkan_create_device(ws_vulkan_device **device)
+{
+    WS_TRY(ws_vulkan_check_instance());
+    *device = ws_allocate(1, sizeof **device);
+    if (!*device)
+        return WS_NO_MEMORY;
+    pthread_mutex_init(&(*device)->lock, NULL);
+    pthread_mutex_init(&(*device)->memory.lock, NULL);
+    return WS_OK;
+}
+
+ws_status ws_vulkan_start_device(ws_vulkan_device *device)
 {
     const ws_vulkan_adapter *adapter = device->adapter;
-    VkDevice handle;
-    WS_TRY(ws_vulkan_adapter_open(adapter, &handle));
-    device->handle = handle;
-    WS_TRY(ws_vulkan_resolve_device(adapter->instance, handle, &device->vk));
-    device->vk.GetDeviceQueue(handle, adapter->queue_family, 0, &device->queue);
+    WS_TRY(ws_vulkan_resolve_device(adapter->instance, device->handle, &device->vk));
+    if (!device->queue)
+        device->vk.GetDeviceQueue(device->handle, adapter->queue_family, 0, &device->queue);
 
     WS_TRY(create_timeline(device));
     WS_TRY(ws_vulkan_memory_open(device));
@@ -57,19 +66,31 @@ static ws_status start(ws_vulkan_device *device)
     return ws_serial_create(&queue_table, device, adapter->timestamp_bits != 0, &device->serial);
 }
 
+static ws_status open_on(const ws_vulkan_adapter *adapter, ws_vulkan_device *device)
+{
+    VkDevice handle;
+    WS_TRY(ws_vulkan_adapter_open(adapter, &handle));
+    device->adapter = adapter;
+    device->handle = handle;
+    WS_TRY(ws_vulkan_start_device(device));
+
+    device->handles = (ws_vulkan_handles){.struct_size = sizeof device->handles,
+                                          .instance = adapter->instance->handle,
+                                          .physical_device = adapter->handle,
+                                          .device = handle,
+                                          .queue = device->queue,
+                                          .queue_family = adapter->queue_family,
+                                          .api_version = adapter->instance->version};
+    return WS_OK;
+}
+
 ws_status ws_vulkan_open_device(uint32_t index, ws_backend_object *device)
 {
-    WS_TRY(ws_vulkan_check_instance());
-    ws_vulkan_device *self = ws_allocate(1, sizeof *self);
-    if (!self)
-        return WS_NO_MEMORY;
-    self->adapter = ws_vulkan_adapter_at(index);
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_mutex_init(&self->memory.lock, NULL);
-
-    ws_status status = start(self);
+    ws_vulkan_device *self;
+    WS_TRY(ws_vulkan_create_device(&self));
+    ws_status status = open_on(ws_vulkan_adapter_at(index), self);
     if (status == WS_OK)
-        *device = (ws_backend_object){self, self->handle};
+        *device = (ws_backend_object){self, &self->handles};
     else
         ws_vulkan_close_device(self);
     return status;
@@ -87,8 +108,10 @@ void ws_vulkan_close_device(void *device)
     ws_vulkan_memory_close(self);
     if (self->timeline)
         self->vk.DestroySemaphore(self->handle, self->timeline, NULL);
-    if (self->vk.DestroyDevice)
+    if (self->vk.DestroyDevice && !self->is_foreign)
         self->vk.DestroyDevice(self->handle, NULL);
+    if (self->on_release)
+        self->on_release(self->handles.context);
 
     pthread_mutex_destroy(&self->memory.lock);
     pthread_mutex_destroy(&self->lock);

@@ -2,6 +2,8 @@
 #ifndef WS_BACKEND_VULKAN_DEVICE_H
 #define WS_BACKEND_VULKAN_DEVICE_H
 
+#include <warmstart/vulkan.h>
+
 #include "backend/serial/serial.h"
 #include "backend/vulkan/instance.h"
 #include "backend/vulkan/memory.h"
@@ -24,6 +26,12 @@ struct ws_vulkan_device {
     bool has_ticked;
     uint64_t latest_timestamp;
     uint64_t ticks; /* From the first timestamp to the latest. */
+
+    ws_vulkan_handles handles;
+    bool is_foreign; /* The caller made `handle`, and `adapter` is the one here. */
+    ws_vulkan_instance foreign_instance;
+    ws_vulkan_adapter foreign_adapter;
+    void (*on_release)(void *context);
 
     pthread_mutex_t lock; /* For what follows. */
     ws_vulkan_batch *spare_batches;
@@ -53,8 +61,16 @@ static inline ws_status ws_vulkan_note(ws_vulkan_device *device, VkResult result
         made_;                                                                                     \
     })
 
+/* An empty one, which ws_vulkan_close_device accepts. Start it once it has an adapter and a handle.
+ */
+ws_status ws_vulkan_create_device(ws_vulkan_device **device);
+ws_status ws_vulkan_start_device(ws_vulkan_device *device);
+
+/* The entries of ws_device_table. */
 ws_status ws_vulkan_describe_device(uint32_t index, ws_device_info *info);
 ws_status ws_vulkan_open_device(uint32_t index, ws_backend_object *device);
+ws_status ws_vulkan_wrap_device(void *native, uint32_t *index, ws_backend_object *device);
+void ws_vulkan_adopt_device(void *device, ws_device_info *info);
 void ws_vulkan_close_device(void *device);
 void ws_vulkan_trim(void *device);
 

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/quiet.h"
 #include "base/log.h"
+#include "base/memory.h"
 
 enum { MOST_ADAPTERS = 64, REASON_BYTES = 400, COMPLAINT_BYTES = 2000 };
 
@@ -67,10 +69,11 @@ static ws_status create_instance(bool validate)
     if (!create || !get_version || get_version(&instance.version) != VK_SUCCESS ||
         instance.version < VK_API_VERSION_1_2)
         return ws_fail(WS_UNAVAILABLE, "the Vulkan loader is older than 1.2");
+    instance.version = WS_MIN(instance.version, VK_API_VERSION_1_3);
 
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .pEngineName = "warmstart",
-                                     .apiVersion = VK_API_VERSION_1_3};
+                                     .apiVersion = instance.version};
     VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                  .pApplicationInfo = &application};
 
@@ -141,7 +144,8 @@ static ws_status find_adapters(void)
 
     for (uint32_t index = 0; index < count; index++) {
         ws_vulkan_adapter adapter;
-        ws_status status = ws_vulkan_adapter_read(&instance, handles[index], &adapter);
+        ws_status status =
+            ws_vulkan_adapter_read(&instance, handles[index], VK_QUEUE_FAMILY_IGNORED, &adapter);
         if (status == WS_OK)
             insert_adapter(&adapter);
         else if (status == WS_UNAVAILABLE)
@@ -157,6 +161,7 @@ static ws_status start(void)
     const char *validate = getenv("WARMSTART_VULKAN_VALIDATE");
     if (!instance.handle) {
         WS_TRY(ws_vulkan_open_loader(&instance));
+        ws_quiet_drivers();
         WS_TRY(create_instance(validate && *validate && strcmp(validate, "0") != 0));
     }
     WS_TRY(ws_vulkan_resolve_instance(&instance));
