@@ -13,6 +13,7 @@ typedef struct ws_binding {
     bool is_read_only; /* As declared. */
     bool is_written;   /* The entry is known to store to it, so a read mark is an error. */
     bool is_uniform;   /* A uniform buffer, which has limits of its own. */
+    bool rounds_up;    /* A range's last bytes may be read as one whole word of four. */
 } ws_binding;
 
 /* One number in the scalar block. A vector is one for each component. */

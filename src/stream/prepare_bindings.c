@@ -39,7 +39,7 @@ static ws_status check_range(const ws_device_info *info, const ws_binding *bindi
     if (span->size > info->max_binding_bytes)
         return ws_fail(WS_OVER_LIMIT, "a range of %zu bytes is more than the %llu that %s can bind",
                        span->size, (unsigned long long)info->max_binding_bytes, info->name);
-    if (span->size < binding->least_size)
+    if (ws_round_up(span->size, binding->rounds_up ? sizeof(uint32_t) : 1) < binding->least_size)
         return ws_fail(WS_INVALID, "the range has %zu bytes, but the kernel needs at least %zu",
                        span->size, binding->least_size);
     if (binding->is_written && argument->kind == WS_ARG_READ)

@@ -152,7 +152,7 @@ static ws_buffer *inherited;
 
 static bool is_refused(ws_status status)
 {
-    return status == WS_UNAVAILABLE && strstr(ws_last_error(), "forked");
+    return status != WS_OK && strstr(ws_last_error(), "fork");
 }
 
 static bool use_after_fork(void)

@@ -206,6 +206,8 @@ TEST(a_kernel_that_reads_words_reaches_the_last_bytes)
     ws_buffer *word = new_ints(1);
     poke(ws_arg_write(word), ws_arg_read(own_buffer(bytes)), 0, 1);
     assert_int_equal(int_at(word, 0) & 0xff, 5);
+    poke(ws_arg_write(word), ws_arg_range(WS_ARG_READ, bytes, 0, 1), 0, 0);
+    assert_int_equal(int_at(word, 0) & 0xff, 1);
 }
 
 int run_memory_tests(void)

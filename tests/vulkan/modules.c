@@ -65,7 +65,7 @@ TEST(damage_is_named)
                  {3, 2, "ID bound"},
                  {3, UINT32_MAX, "max id bound"},
                  {HEADER_WORDS, 0, "word count"},
-                 {HEADER_WORDS + 1, 6, "Capability Kernel is not allowed"}};
+                 {HEADER_WORDS + 1, 6, "requires one of these capabilities: Shader"}};
 
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         uint32_t before = words[cases[index].word];

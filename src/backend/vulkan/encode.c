@@ -68,8 +68,8 @@ ws_status ws_vulkan_encode_begin(ws_vulkan_encoder *encoder, ws_vulkan_device *d
 static VkDescriptorBufferInfo range_of(const ws_binding *binding, const ws_span *span)
 {
     const ws_vulkan_buffer *buffer = span->handle;
-    bool rounds_up = binding->is_read_only && binding->least_size % WORD == 0 && buffer->heap &&
-                     span->offset % WORD == 0 && span->size <= UINT32_MAX - WORD;
+    bool rounds_up = binding->rounds_up && buffer->heap && span->offset % WORD == 0 &&
+                     span->size <= UINT32_MAX - WORD;
     return (VkDescriptorBufferInfo){buffer->handle, span->offset,
                                     rounds_up ? ws_round_up(span->size, WORD) : span->size};
 }

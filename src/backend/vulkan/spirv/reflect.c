@@ -104,6 +104,8 @@ static ws_status add_buffer(const reflector *self, const spvc_reflected_resource
 
     binding->least_size = WS_MIN(binding->least_size, size);
     binding->is_read_only &= read_only || is_uniform;
+    binding->rounds_up =
+        binding->is_read_only && !is_uniform && binding->least_size % sizeof(uint32_t) == 0;
     binding->is_written |= self->module->ids[resource->id].is_written;
     return WS_OK;
 }
