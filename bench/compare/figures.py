@@ -141,35 +141,35 @@ class Growth:
     costs: dict[str, float]
 
 
+def growth(label: str, size: str, timed: list[Record], loads: list[Record]) -> list[Growth]:
+    """Each list holds the smaller case and then the larger, unless one of them failed."""
+    if len(timed) != 2:
+        return []
+    costs = {
+        name: pair[1][key] / pair[0][key]
+        for name, pair, key in [
+            ("Time", timed, "seconds"),
+            ("Plan's memory", timed, "plan_bytes"),
+            ("First gradient", loads, "seconds"),
+            ("Host's memory", loads, "peak_host_bytes"),
+        ]
+        if len(pair) == 2 and pair[0][key]
+    }
+    work = [cell["products"] * cell["rows"] for cell in timed]
+    return [Growth(label, timed[1][size] / timed[0][size], {"Products": work[1] / work[0]} | costs)]
+
+
 def growths(part: Record) -> list[Growth]:
     found = []
-    rows = part["rows"]
     for device in dict.fromkeys(cell["device"] for cell in part["cells"]):
-        timed, loads = (
-            matching(part["cells"], device=device),
-            matching(part["loads"], device=device),
-        )
+        timed = matching(part["cells"], device=device)
+        loads = matching(part["loads"], device=device)
         for shape, (small, large) in part["pairs"].items():
-            base = matching(timed, circuit=small, rows=rows)
-            for label, key, other in [
-                (f"{short_name(small)}, {shape}", "edges", matching(timed, circuit=large)),
-                (
-                    f"{short_name(small)}, more rows",
-                    "rows",
-                    matching(timed, rows=10 * rows, circuit=small),
-                ),
-            ]:
-                if not base or not other:
-                    continue
-                costs = {
-                    "Time": other[0]["seconds"] / base[0]["seconds"],
-                    "Plan's memory": other[0]["plan_bytes"] / base[0]["plan_bytes"],
-                }
-                first = matching(loads, circuit=small) + matching(loads, circuit=large)
-                if key == "edges" and len(first) == 2:
-                    costs["First gradient"] = first[1]["seconds"] / first[0]["seconds"]
-                    costs["Host's memory"] = (
-                        first[1]["peak_host_bytes"] / first[0]["peak_host_bytes"]
-                    )
-                found.append(Growth(f"{device}: {label}", other[0][key] / base[0][key], costs))
+            label = f"{device}: {short_name(small)}"
+            sizes = matching(timed, circuit=small, rows=part["rows"]) + matching(
+                timed, circuit=large
+            )
+            firsts = matching(loads, circuit=small) + matching(loads, circuit=large)
+            found += growth(f"{label}, {shape}", "edges", sizes, firsts)
+            found += growth(f"{label}, more rows", "rows", matching(timed, circuit=small), [])
     return found
