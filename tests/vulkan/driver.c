@@ -81,8 +81,6 @@ MAY_FAIL_TO_CREATE(ShaderModule)
 MAY_FAIL(AllocateCommandBuffers,
          (VkDevice device, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *made),
          device, info, made)
-MAY_FAIL(BeginCommandBuffer, (VkCommandBuffer commands, const VkCommandBufferBeginInfo *info),
-         commands, info)
 MAY_FAIL(EndCommandBuffer, (VkCommandBuffer commands), commands)
 MAY_FAIL(ResetCommandPool, (VkDevice device, VkCommandPool pool, VkFlags flags),
          device, pool, flags)
@@ -97,6 +95,63 @@ MAY_FAIL(GetPipelineCacheData, (VkDevice device, VkPipelineCache cache, size_t *
 MAY_FAIL(WaitSemaphores, (VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout),
          device, info, timeout)
 /* clang-format on */
+
+/* Debian 12's validation layer does not see a shader's writes, and looks at one command buffer
+ * at a time. So the spy checks for itself that each command can see what all before it wrote. */
+enum { COMPUTE, TRANSFER, HOST, STAGES };
+
+static const struct {
+    VkPipelineStageFlags stage;
+    VkAccessFlags reads;
+    VkAccessFlags writes;
+} stages[STAGES] = {
+    {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT, VK_ACCESS_SHADER_WRITE_BIT},
+    {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT, VK_ACCESS_TRANSFER_WRITE_BIT},
+    {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT, 0}};
+
+/* By writer and reader, in the command buffer that this thread began last. */
+static _Thread_local bool is_visible[HOST][STAGES];
+
+static void note_use(int stage)
+{
+    spy.unordered += !is_visible[COMPUTE][stage] || !is_visible[TRANSFER][stage];
+    if (stage != HOST)
+        memset(is_visible[stage], 0, sizeof is_visible[stage]);
+}
+
+static void note_barrier(VkFlags before, VkFlags after, const VkMemoryBarrier *memory)
+{
+    for (int writer = 0; writer < HOST; writer++) {
+        for (int reader = 0; reader < STAGES; reader++) {
+            VkAccessFlags uses = stages[reader].reads | stages[reader].writes;
+            is_visible[writer][reader] |= (before & stages[writer].stage) &&
+                                          (memory->srcAccessMask & stages[writer].writes) &&
+                                          (after & stages[reader].stage) &&
+                                          (memory->dstAccessMask & uses) == uses;
+        }
+    }
+}
+
+static VkResult spy_BeginCommandBuffer(VkCommandBuffer commands,
+                                       const VkCommandBufferBeginInfo *info)
+{
+    memset(is_visible, 0, sizeof is_visible);
+    return fails() ? VK_ERROR_OUT_OF_HOST_MEMORY : real.BeginCommandBuffer(commands, info);
+}
+
+static void spy_CmdCopyBuffer(VkCommandBuffer commands, VkBuffer source, VkBuffer target,
+                              uint32_t count, const VkBufferCopy *regions)
+{
+    note_use(TRANSFER);
+    real.CmdCopyBuffer(commands, source, target, count, regions);
+}
+
+static void spy_CmdFillBuffer(VkCommandBuffer commands, VkBuffer target, uint64_t at, uint64_t size,
+                              uint32_t word)
+{
+    note_use(TRANSFER);
+    real.CmdFillBuffer(commands, target, at, size, word);
+}
 
 static VkResult spy_CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                                            const VkComputePipelineCreateInfo *info,
@@ -137,6 +192,7 @@ static void spy_FreeMemory(VkDevice device, VkDeviceMemory memory,
 static VkResult spy_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *info,
                                 VkFence fence)
 {
+    note_use(HOST);
     if (spy.loses_submit)
         return VK_ERROR_DEVICE_LOST;
     return fails() ? VK_ERROR_OUT_OF_HOST_MEMORY : real.QueueSubmit(queue, count, info, fence);
@@ -157,14 +213,18 @@ static void spy_CmdPipelineBarrier(VkCommandBuffer commands, VkFlags before, VkF
 {
     spy.barriers++;
     spy.compute_barriers += (before | after) == VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
-    if (!spy.drops_barriers)
-        real.CmdPipelineBarrier(commands, before, after, flags, count, memory, buffer_count,
-                                buffers, image_count, images);
+    if (spy.drops_barriers)
+        return;
+
+    note_barrier(before, after, memory);
+    real.CmdPipelineBarrier(commands, before, after, flags, count, memory, buffer_count, buffers,
+                            image_count, images);
 }
 
 static void spy_CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
 {
     spy.dispatches++;
+    note_use(COMPUTE);
     real.CmdDispatch(commands, x, y, z);
 }
 
@@ -201,7 +261,9 @@ static PFN_vkVoidFunction look_up_in_device(VkDevice device, const char *name)
                  HOOK(BeginCommandBuffer),
                  HOOK(BindBufferMemory),
                  HOOK(CmdBindPipeline),
+                 HOOK(CmdCopyBuffer),
                  HOOK(CmdDispatch),
+                 HOOK(CmdFillBuffer),
                  HOOK(CmdPipelineBarrier),
                  HOOK(CmdPushDescriptorSetKHR),
                  HOOK(CreateBuffer),

@@ -4,6 +4,54 @@
 
 enum { THREADS = 4, ROUNDS = 200 };
 
+/* Each pair of kinds of work follows one another: 0 is a launch, 1 a fill, 2 a copy, 3 a download.
+ */
+static void queue_every_pair(ws_buffer *numbers, ws_executable *between)
+{
+    static int seen;
+    ws_kernel *append = new_kernel("append");
+    for (const char *kind = "00102031121322330"; *kind; kind++) {
+        if (*kind == '0')
+            assert_ok(ws_stream_launch(suite.stream, append, APPEND(numbers, 1)));
+        else if (*kind == '1')
+            assert_ok(ws_stream_fill(suite.stream, numbers, 0, sizeof(int), "", 1));
+        else if (*kind == '2')
+            assert_ok(ws_stream_copy(suite.stream, numbers, sizeof(int), numbers, 0, sizeof(int)));
+        else
+            assert_ok(ws_stream_download(suite.stream, numbers, 0, &seen, sizeof seen));
+        if (between)
+            replay(between);
+    }
+}
+
+TEST(each_step_and_then_the_host_see_all_earlier_writes)
+{
+    ws_buffer *numbers = new_ints(2);
+    assert_ok(ws_stream_begin_capture(suite.stream, WS_CAPTURE_GLOBAL));
+    queue_every_pair(numbers, NULL);
+    ws_executable *mixed = new_executable(new_captured_graph(suite.stream));
+    ws_executable *launches = new_executable(new_chain(numbers, "12"));
+
+    /* Behind the gate, they share one submit. */
+    ws_executable *betweens[] = {NULL, mixed, launches};
+    for (size_t index = 0; index < 2 * COUNT_OF(betweens); index++) {
+        if (index % 2)
+            close_gate(suite.stream);
+        queue_every_pair(numbers, betweens[index / 2]);
+        open_gate();
+        assert_ok(ws_stream_synchronize(suite.stream));
+    }
+    assert_int_equal(spy.unordered, 0);
+
+    /* The spy does see one that is missing. */
+    ws_graph *graph = new_graph();
+    add_append(graph, FIRST, numbers, 1);
+    spy.drops_barriers = true;
+    new_executable(graph);
+    spy.drops_barriers = false;
+    assert_int_equal(spy.unordered, 1);
+}
+
 TEST(a_graph_has_a_barrier_only_between_its_levels)
 {
     ws_buffer *numbers[] = {new_ints(1), new_ints(1), new_ints(1)};
@@ -134,6 +182,7 @@ TEST(threads_allocate_stage_launch_and_trim_at_once)
 int run_queue_tests(void)
 {
     const struct CMUnitTest tests[] = {
+        SPIED(each_step_and_then_the_host_see_all_earlier_writes),
         SPIED(a_graph_has_a_barrier_only_between_its_levels),
         SPIED(a_graph_is_recorded_once_and_binds_only_what_changes),
         SPIED(a_graph_is_split_only_where_the_host_takes_part),

@@ -40,6 +40,7 @@ typedef struct driver_spy {
     atomic_int all_allocations;
     atomic_int barriers;
     atomic_int compute_barriers; /* Those that name no other stage. */
+    atomic_int unordered; /* Commands, and submits, that no barrier parts from an earlier write. */
     atomic_int dispatches;
     atomic_int pipeline_binds;
     atomic_int descriptor_pushes;
