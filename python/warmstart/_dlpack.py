@@ -59,8 +59,11 @@ def code_of(dtype: np.dtype[Any]) -> tuple[int, int]:
 
 def dtype_named(dtype: Any) -> np.dtype[Any]:
     """A NumPy type, or one of the others by its name."""
+    if isinstance(dtype, np.dtype) and dtype in _CODES:
+        return dtype
+    given = dtype if isinstance(dtype, str) else getattr(dtype, "name", None)
     for key, name in _OTHER_TYPES.items():
-        if name == (dtype if isinstance(dtype, str) else getattr(dtype, "name", None)):
+        if name == given:
             return _DTYPES[key]
     found: np.dtype[Any] = np.dtype(dtype)
     if found.hasobject or not found.isnative or not found.itemsize:

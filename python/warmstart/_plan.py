@@ -339,9 +339,9 @@ def _result(
 
     fields = {name: array.numpy() for name, array in fields.items()}
     result = kind(**(fields | dict(out or {})))
-    undefined = np.argwhere(fields["status"] == RowStatus.UNDEFINED)
-    if len(undefined):
-        row = tuple(map(int, undefined[0][: len(query.batch)]))
+    undefined = fields["status"] == _native.ROW_UNDEFINED
+    if undefined.any():
+        row = tuple(map(int, np.argwhere(undefined)[0][: len(query.batch)]))
         where = f"row {row[0] if len(row) == 1 else row}" if row else "the row"
         error = UndefinedError(
             f"{where} is undefined: it has a NaN, a negative weight, an infinite weight times a "
