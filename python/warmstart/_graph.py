@@ -53,12 +53,10 @@ class Graph:
     """Work that `Stream.capture` recorded. It keeps its kernels, plans and tensors alive.
 
     It holds the tensors' addresses and not their values: write new values in place between replays.
-    `report` is None unless it came from `optimise`.
     """
 
     def __init__(self, device: Device, used: set[Uses]) -> None:
         self.device = device
-        self.report: OptimiserReport | None = None
         self._used = used
         self._finished: _native.Handle | None = None
 
@@ -90,8 +88,12 @@ class Graph:
             None if cache is None else expect("cache", cache, KernelCache)._handle,
             sum(1 << number for number in passes),
         )
-        made.report = OptimiserReport(**_native.graph_report(made._handle))
         return made
+
+    @property
+    def report(self) -> OptimiserReport:
+        """What was achieved, for a graph that `optimise` gave."""
+        return OptimiserReport(**_native.graph_report(self._handle))
 
     def instantiate(self) -> Executable:
         """Prepares the graph for replays."""
