@@ -68,6 +68,47 @@ static void work_that_is_cut_into_many_dispatches_gives_the_same_bits(void **sta
     }
 }
 
+/* Root r is variable r + 1, so each answer is that variable's own. Row 1 needs the full format. */
+static void check_literal_roots(ws_plan *plan, size_t count)
+{
+    batch tables = batch_create(2, count, count, WS_INPUT_LOGITS);
+    for (size_t at = 0; at < 2 * count; at++) {
+        tables.weights[0][at] = (double)(at % 11) - 5;
+        tables.upstream[at] = (double)(at % 7) - 2;
+    }
+    tables.weights[0][2 * count - 1] = -1e12;
+    assert_ok(batch_evaluate(&tables, plan));
+
+    for (size_t at = 0; at < 2 * count; at++) {
+        double logit = tables.weights[0][at];
+        assert_true(is_close(tables.log_z[at], logit - log1p(exp(logit)), 1e-9, 1));
+        assert_that(
+            is_close(tables.gradients[0][at], tables.upstream[at] / (1 + exp(logit)), 1e-9, 1),
+            "gradient %zu is %.17g", at, tables.gradients[0][at]);
+    }
+    batch_free(&tables);
+}
+
+static void a_team_larger_than_its_shared_memory_joins_every_part(void **state)
+{
+    (void)state;
+    enum { COUNT = 300 };
+    ws_builder *builder;
+    ws_circuit *circuit;
+    ws_gate roots[COUNT];
+    assert_ok(ws_builder_create(&builder));
+    for (int32_t at = 0; at < COUNT; at++)
+        roots[at] = ws_builder_literal(builder, at + 1);
+    assert_ok(ws_builder_finish(builder, roots, COUNT, NULL, &circuit));
+    ws_builder_release(builder);
+
+    engine how = {"wide", WS_EXECUTOR_GLOBAL, {.tile_rows = 2, .threads = 512}};
+    ws_plan *plan = try_plan(&how, circuit, (ws_plan_options){.max_rows = 2});
+    check_literal_roots(plan, COUNT);
+    ws_plan_release(plan);
+    ws_circuit_release(circuit);
+}
+
 /* At least one of two variables, on a stream, with every table in one buffer. */
 typedef struct fixture {
     ws_circuit *circuit;
@@ -204,6 +245,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_that_is_cut_into_many_dispatches_gives_the_same_bits),
+        cmocka_unit_test(a_team_larger_than_its_shared_memory_joins_every_part),
         cmocka_unit_test(tables_may_start_and_end_anywhere),
         cmocka_unit_test(a_table_past_the_reach_of_a_binding_is_read_in_parts),
         cmocka_unit_test(other_queries_ask_for_another_device),
