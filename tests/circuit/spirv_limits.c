@@ -1,8 +1,9 @@
-/* Where a Vulkan device falls short: loops, the reach of a binding, alignment, and queries. */
+/* Where a Vulkan device falls short: loops, memory, bindings and queries. */
 #include <stdlib.h>
 
 #include "circuit/support.h"
 #include "formula.h"
+#include "support/allocations.h"
 
 enum { VARIABLES = 150, ROOTS = 2, ROWS = 14, FEW_TURNS = 150 };
 
@@ -66,6 +67,37 @@ static void work_that_is_cut_into_many_dispatches_gives_the_same_bits(void **sta
         batch_free(&cut);
         ws_circuit_release(circuit);
     }
+}
+
+static void any_allocation_of_a_plan_may_fail(void **state)
+{
+    (void)state;
+    ws_program program;
+    ws_circuit *circuit = deep_circuit(ROOTS);
+    assert_ok(ws_lower(circuit, (ws_lowering){.gradients = true}, &program));
+    ws_circuit_release(circuit);
+
+    /* The first plan keeps the kernels loaded. */
+    ws_plan *first;
+    ws_plan_options options = {.struct_size = sizeof options, .executor = WS_EXECUTOR_LEVELS};
+    ws_tuning tuning = {WS_FORMAT_PACKED, .most_turns = FEW_TURNS};
+    assert_ok(ws_plan_of_program(test_device, &program, &options, tuning, &first));
+
+    size_t failures = 0;
+    for (size_t failing = 1, left = 0; !left; failing++) {
+        ws_plan *plan = NULL;
+        allocation_countdown = failing;
+        ws_status status = ws_plan_of_program(test_device, &program, &options, tuning, &plan);
+        left = allocation_countdown;
+        allocation_countdown = 0;
+        assert_that(plan ? status == WS_OK : status == WS_NO_MEMORY && !left, "allocation %zu: %s",
+                    failing, ws_last_error());
+        failures += !plan;
+        ws_plan_release(plan);
+    }
+    assert_true(failures > 0);
+    ws_plan_release(first);
+    ws_program_free(&program);
 }
 
 /* Root r is variable r + 1, so each answer is that variable's own. Row 1 needs the full format. */
@@ -245,6 +277,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_that_is_cut_into_many_dispatches_gives_the_same_bits),
+        cmocka_unit_test(any_allocation_of_a_plan_may_fail),
         cmocka_unit_test(a_team_larger_than_its_shared_memory_joins_every_part),
         cmocka_unit_test(tables_may_start_and_end_anywhere),
         cmocka_unit_test(a_table_past_the_reach_of_a_binding_is_read_in_parts),
