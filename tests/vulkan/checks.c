@@ -71,6 +71,7 @@ TEST(a_missing_barrier_fails_under_the_layer)
 {
     const char *verdict = verdict_on("barriers");
     assert_has(verdict, "SYNC-HAZARD-");
+    assert_has(verdict, "vkCmdDispatch");
 }
 
 TEST(a_leak_fails_under_the_layer)

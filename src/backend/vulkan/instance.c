@@ -32,9 +32,10 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlag
     (void)severity;
     (void)types;
     (void)context;
-    ws_log(WS_LOG_ERROR, "%s", data->pMessage);
+    const char *rule = data->pMessageIdName ? data->pMessageIdName : "Vulkan";
+    ws_log(WS_LOG_ERROR, "%s: %s", rule, data->pMessage);
     if (!atomic_flag_test_and_set(&complaint_claimed)) {
-        snprintf(complaint, sizeof complaint, "%s", data->pMessage);
+        snprintf(complaint, sizeof complaint, "%s: %s", rule, data->pMessage);
         atomic_store(&has_complaint, true);
     }
     return VK_FALSE;
