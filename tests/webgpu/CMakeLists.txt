@@ -21,3 +21,16 @@ warmstart_test(webgpu main.c
     LIBRARIES conformance_fixture ${CMAKE_DL_LIBS})
 target_include_directories(test_webgpu SYSTEM PRIVATE ${WARMSTART_WGPU_DIR}/include)
 add_dependencies(test_webgpu other_wgpu warmstart_command)
+
+if(NOT WARMSTART_SANITIZE)
+    foreach(check fetch manual)
+        add_test(NAME webgpu_${check}
+                 COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh ${PROJECT_BINARY_DIR}
+                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+        set_tests_properties(webgpu_${check} PROPERTIES
+            TIMEOUT 600
+            SKIP_RETURN_CODE 77
+            ENVIRONMENT "${test_environment}"
+            FAIL_REGULAR_EXPRESSION "${validation_messages}")
+    endforeach()
+endif()

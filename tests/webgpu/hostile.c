@@ -25,6 +25,17 @@ TEST(nesting_that_overflows_the_stack_is_an_error)
     assert_writes(new_kernel("constant_value"), 7);
 }
 
+TEST(a_panic_is_an_error_with_its_text)
+{
+    assert_refused(OUT "fn clear(place: ptr<function, i32>) { *place = 0; }\n" MAIN
+                       "{ var all: array<i32, 3>; clear(&all[out[0]]); }",
+                   NULL, WS_COMPILE_ERROR, "panicked at");
+    assert_refused(OUT MAIN
+                   "{ loop { continue; let a = out[1]; continuing { break if a == 0; } } }",
+                   NULL, WS_COMPILE_ERROR, "is not cached");
+    assert_null(strstr(ws_last_error(), "backtrace"));
+}
+
 static void *load_long_sum(void *code)
 {
     ws_kernel *kernel;
@@ -110,6 +121,7 @@ int run_hostile_tests(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(nesting_that_overflows_the_stack_is_an_error),
+        CASE(a_panic_is_an_error_with_its_text),
         CASE(deep_wgsl_does_not_need_the_stack_of_its_caller),
         CASE(huge_arrays_are_refused_before_the_driver_sees_them),
         CASE(a_workgroup_that_the_device_cannot_run_is_refused),

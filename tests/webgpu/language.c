@@ -112,6 +112,45 @@ TEST(the_rest_of_f64_is_exact)
     assert_writes(kernel, 123, 1414213562, 2718, 271828182);
 }
 
+TEST(a_remainder_has_the_sign_of_its_dividend)
+{
+    ws_kernel *kernel = new_wgsl(
+        OUT "alias Pair = vec2i;\n"
+            "const FOLDED = -7 % 4;\n"
+            "var<private> calls: i32;\n"
+            "fn once(x: i32) -> i32 { calls++; return x; }\n"
+            "fn rest(x: i32) -> i32 { return-x%5; }\n" MAIN "{\n"
+            "    let zero = out[0];\n"
+            "    let seven = zero + 7;\n"
+            "    var pair = Pair(-seven, seven);\n"
+            "    var table: array<i32, 7 % 4>;\n"
+            "    out[0] = -seven % 3;\n"
+            "    out[1] = 100 - 2 * -once(seven) % // Operands end at the product.\n"
+            "        once(4) * 10 % -seven + 1;\n"
+            "    out[2] = (pair % -4).x * 10 + (-9 % pair).y;\n"
+            "    out[3] = -seven % zero + (-2147483647 - 1 + zero) % (zero - 1);\n"
+            "    pair.x %= 2 + 3;\n"
+            "    table[u32(seven) % 3] = -seven;\n"
+            "    for (; table[1] < -2; table[seven % 3] %= 6) {}\n"
+            "    out[4] = pair.x * 10 + table[1];\n"
+            "    switch -seven % 4 { case -7 % 4: { out[5] = FOLDED + rest(seven); } default {} }\n"
+            "    if -seven % 2 < seven >> 3 { out[6] = calls; }\n"
+            "    out[7] = i32(f32(-seven) % 2.5) * 10 + i32(u32(-seven) % 10);\n"
+            "}",
+        NULL);
+    assert_writes(kernel, -1, 107, -32, 0, -21, -5, 2, -11);
+
+    assert_refused(OUT "fn next() -> i32 { return 0; }\n" MAIN "{ out[next()] %= 2; }", NULL,
+                   WS_UNSUPPORTED, "test.wgsl:3: a signed %= cannot call next");
+}
+
+TEST(a_remainder_of_i64_does_too)
+{
+    need_feature(WS_FEATURE_I64, "i64");
+    assert_writes(new_wgsl(OUT MAIN "{ out[0] = i32((i64(out[0]) - 10000000007) % 10); }", NULL),
+                  -7);
+}
+
 TEST(f16_is_there_when_the_device_says_so)
 {
     need_feature(WS_FEATURE_F16, "f16");
@@ -131,6 +170,8 @@ int run_language_tests(void)
         CASE(workgroup_memory_starts_as_zero),
         CASE(functions_that_are_wrong_for_f64_are_refused),
         CASE(the_rest_of_f64_is_exact),
+        CASE(a_remainder_has_the_sign_of_its_dividend),
+        CASE(a_remainder_of_i64_does_too),
         CASE(f16_is_there_when_the_device_says_so),
     };
     return cmocka_run_group_tests_name("language", tests, NULL, NULL);

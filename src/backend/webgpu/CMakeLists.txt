@@ -48,6 +48,7 @@ add_executable(warmstart-wgsl ${shared_sources} ${base_sources}
     wgsl/module.c
     wgsl/naga.c
     wgsl/overrides.c
+    wgsl/remainders.c
     wgsl/signature.c
     wgsl/tokens.c
     wgsl/types.c

@@ -27,11 +27,13 @@ static char library_path[PATH_MAX];
 static ws_key builds;
 
 /* Makes the path absolute, because the program may change its folder before the compiler runs. */
-static bool locate(char found[PATH_MAX], const char *folder, const char *name)
+static ws_status locate(char found[PATH_MAX], const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
-           realpath(path, found);
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
+        realpath(path, found))
+        return WS_OK;
+    return ws_fail(WS_UNAVAILABLE, "there is no %s in %s", name, folder);
 }
 
 ws_status ws_wgpu_find_files(void)
@@ -46,18 +48,13 @@ ws_status ws_wgpu_find_files(void)
             "there is no folder " FOLDER
             " beside warmstart's library or on the library path; name it in WARMSTART_WEBGPU_DIR");
 
-    const char *missing = !locate(compiler_path, folder, "warmstart-wgsl") ? "warmstart-wgsl"
-                          : !locate(library_path, folder, WS_WGPU_LIBRARY) ? WS_WGPU_LIBRARY
-                                                                           : NULL;
+    WS_TRY(locate(compiler_path, folder, "warmstart-wgsl"));
     const char *chosen = getenv("WARMSTART_WGPU_LIBRARY");
-    if (chosen && *chosen && !realpath(chosen, library_path))
+    if (!chosen || !*chosen)
+        WS_TRY(locate(library_path, folder, WS_WGPU_LIBRARY));
+    else if (!realpath(chosen, library_path))
         return ws_fail(WS_UNAVAILABLE, "WARMSTART_WGPU_LIBRARY names %s: %s", chosen,
                        strerror(errno));
-    if (missing && !(chosen && *chosen && strcmp(missing, WS_WGPU_LIBRARY) == 0))
-        return ws_fail(WS_UNAVAILABLE,
-                       "there is no %s in %s; keep that folder beside warmstart's library, or name "
-                       "it in WARMSTART_WEBGPU_DIR",
-                       missing, folder);
 
     WS_TRY(ws_wgpu_load(library_path));
     ws_key_add(&builds, &ws_wgpu.version, sizeof ws_wgpu.version);
@@ -122,24 +119,31 @@ static ws_status run(const char **words, const int channels[CHANNELS], int *outc
     return WS_OK;
 }
 
+/* Cuts a log down to the place and the text of its panic, if it has one. */
+static const char *gist_of(char *log)
+{
+    char *panic = strstr(log, "panicked at");
+    char *text = panic ? strchr(panic, '\n') : NULL;
+    char *end = text ? text + 1 + strcspn(text + 1, "\n") : log + strlen(log);
+    while (end > log && end[-1] == '\n')
+        end--;
+    *end = '\0';
+    return panic ? panic : log;
+}
+
 static ws_status fail_crash(const char *name, int log_channel, int outcome)
 {
+    int number = WIFSIGNALED(outcome) ? WTERMSIG(outcome) : 0;
+    const char *cause = number == SIGSEGV || number == SIGBUS
+                            ? "it crashed, as it does on WGSL that nests too deeply"
+                            : "it stopped";
+
     ws_text log = {0};
     ws_status status = read_channel(log_channel, &log);
     if (status == WS_OK) {
-        const char *panic = strstr(log.items, "panicked at");
-        const char *said = panic ? panic : log.items;
-        const char *advice = strstr(said, "\nnote: ");
-        size_t length = advice ? (size_t)(advice - said) : strlen(said);
-        while (length && said[length - 1] == '\n')
-            length--;
-
-        int number = WIFSIGNALED(outcome) ? WTERMSIG(outcome) : 0;
-        const char *cause = number == SIGSEGV || number == SIGBUS
-                                ? "it crashed, as it does on WGSL that nests too deeply"
-                                : "it stopped";
+        const char *gist = gist_of(log.items);
         status = ws_fail(WS_COMPILE_ERROR, "the WGSL compiler cannot finish %s: %s%s%.*s", name,
-                         cause, length ? ":\n" : "", (int)WS_MIN(length, LOG_BYTES_SHOWN), said);
+                         cause, *gist ? ": " : "", LOG_BYTES_SHOWN, gist);
     }
     ws_text_free(&log);
     return status;

@@ -8,6 +8,8 @@
 /* Starts the names that are added to a module. WGSL keeps those with two underscores for itself. */
 #define WGSL_OWN "warmstart_own_"
 
+enum { WGSL_TYPE_NAME_BYTES = 32 };
+
 typedef enum wgsl_type_kind {
     WGSL_NUMBERS, /* A scalar, a vector or a matrix. */
     WGSL_ATOMIC,
@@ -39,17 +41,29 @@ struct wgsl_type {
 
 typedef struct wgsl_compiler {
     ws_wgpu_gpu gpu;
-    wgsl_module module;
+    ws_text text;
+    wgsl_module module;          /* Of `text`. */
+    ws_text draft;               /* Where a step writes the next text. */
     WS_ARRAY(wgsl_type *) types; /* They last as long as the program. */
     ws_map values;               /* Expressions that the device has evaluated, by their hash. */
     ws_wgsl_image image;
     WS_ARRAY(ws_scalar_field) fields;
 } wgsl_compiler;
 
+/* main.c */
+
+/* Makes the draft the text, and reads it. The old tokens and types are then invalid. */
+ws_status wgsl_adopt_draft(wgsl_compiler *compiler);
+
 /* naga.c */
 
 /* Has naga parse and validate a text. WS_COMPILE_ERROR with its message. */
 ws_status wgsl_validate(wgsl_compiler *compiler, const char *name, const char *text);
+
+/* The type, such as "vec2<i32>", that the scalar or vector from `first` up to before `end` has at
+ * `place`, which is where it or another expression starts. */
+ws_status wgsl_infer(wgsl_compiler *compiler, const wgsl_token *place, const wgsl_token *first,
+                     const wgsl_token *end, char type[WGSL_TYPE_NAME_BYTES]);
 
 /* The value of the integer expression from `first` up to before `end`, which is constant once the
  * overrides are set. */
@@ -94,6 +108,11 @@ ws_status wgsl_check_limits(wgsl_compiler *compiler);
 
 /* Refuses the functions that drivers compute wrongly for f64. */
 ws_status wgsl_check_doubles(wgsl_compiler *compiler);
+
+/* remainders.c */
+
+/* Changes the text so that `%` is right for negative integers. */
+ws_status wgsl_fix_remainders(wgsl_compiler *compiler);
 
 /* zeroing.c */
 

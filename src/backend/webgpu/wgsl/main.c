@@ -22,8 +22,7 @@ enum { RESIDENT_UNIT = 1024 };
 #endif
 
 static char **words;
-static wgsl_compiler compiler;
-static ws_text source, with_overrides, finished;
+static wgsl_compiler state;
 
 /* Ends a compile that runs away, or that nobody waits for any more. */
 static void *watch(void *unused)
@@ -43,7 +42,7 @@ static void *watch(void *unused)
     return unused;
 }
 
-static ws_status open_gpu(void)
+static ws_status open_gpu(ws_wgpu_gpu *gpu)
 {
     const ws_wgpu_adapter *adapters;
     uint32_t count;
@@ -52,43 +51,52 @@ static ws_status open_gpu(void)
 
     for (uint32_t index = 0; index < count; index++)
         if (strcmp(adapters[index].model, words[ADAPTER]) == 0)
-            return ws_wgpu_open(&adapters[index], &compiler.gpu);
+            return ws_wgpu_open(&adapters[index], gpu);
     return ws_fail(WS_UNAVAILABLE, "the WGSL compiler cannot see %s", words[ADAPTER]);
 }
 
-static ws_status read_source(void)
+static ws_status read_source(ws_text *source)
 {
     char block[BUFSIZ];
     size_t size;
     do {
         size = fread(block, 1, sizeof block, stdin);
-        WS_TRY(ws_text_append(&source, block, size));
+        WS_TRY(ws_text_append(source, block, size));
     } while (size);
-    return wgsl_check_encoding(words[NAME], source.items, source.count);
+    return wgsl_check_encoding(words[NAME], source->items, source->count);
 }
 
-static ws_status compile(void *unused)
+ws_status wgsl_adopt_draft(wgsl_compiler *compiler)
 {
-    (void)unused;
-    wgsl_module *module = &compiler.module;
-    WS_TRY(read_source());
-    WS_TRY(open_gpu());
-    WS_TRY(wgsl_validate(&compiler, words[NAME], source.items));
-    WS_TRY(wgsl_module_read(module, words[NAME], source.items, words[ENTRY]));
+    wgsl_module_free(&compiler->module);
+    ws_text_free(&compiler->text);
+    compiler->text = compiler->draft;
+    compiler->draft = (ws_text){0};
+    return wgsl_module_read(&compiler->module, words[NAME], compiler->text.items, words[ENTRY]);
+}
 
-    WS_TRY(wgsl_set_overrides(&compiler, words + DEFINES, &with_overrides));
-    wgsl_module_free(module);
-    WS_TRY(wgsl_module_read(module, words[NAME], with_overrides.items, words[ENTRY]));
-    WS_TRY(wgsl_check_overrides(module));
+/* Leaves the finished text in the draft. */
+static ws_status compile(void *context)
+{
+    wgsl_compiler *compiler = context;
+    WS_TRY(read_source(&compiler->draft));
+    WS_TRY(open_gpu(&compiler->gpu));
+    WS_TRY(wgsl_validate(compiler, words[NAME], compiler->draft.items));
+    WS_TRY(wgsl_adopt_draft(compiler));
 
-    WS_TRY(wgsl_read_signature(&compiler));
-    WS_TRY(wgsl_check_limits(&compiler));
-    WS_TRY(wgsl_check_doubles(&compiler));
-    WS_TRY(wgsl_zero_workgroup(&compiler, &finished));
+    WS_TRY(wgsl_set_overrides(compiler, words + DEFINES, &compiler->draft));
+    WS_TRY(wgsl_adopt_draft(compiler));
+    WS_TRY(wgsl_check_overrides(&compiler->module));
+    WS_TRY(wgsl_check_doubles(compiler));
+    WS_TRY(wgsl_fix_remainders(compiler));
+
+    WS_TRY(wgsl_read_signature(compiler));
+    WS_TRY(wgsl_check_limits(compiler));
+    WS_TRY(wgsl_zero_workgroup(compiler, &compiler->draft));
 
     ws_wgpu_pipeline pipeline;
-    ws_status status = ws_wgpu_pipeline_create(&compiler.gpu, &compiler.image, finished.items,
-                                               words[ENTRY], &pipeline);
+    ws_status status = ws_wgpu_pipeline_create(&compiler->gpu, &compiler->image,
+                                               compiler->draft.items, words[ENTRY], &pipeline);
     /* wgpu takes any unexpected failure of the driver's for the loss of the device. */
     if (status == WS_DEVICE_ERROR && strstr(ws_last_error(), "device is lost"))
         return ws_fail(WS_COMPILE_ERROR, "%s: naga accepts it, but the driver cannot compile it",
@@ -98,16 +106,16 @@ static ws_status compile(void *unused)
     return status;
 }
 
-static ws_status answer(int descriptor, ws_status status)
+static ws_status answer(wgsl_compiler *compiler, int descriptor, ws_status status)
 {
-    ws_wgsl_image *image = &compiler.image;
-    const char *text = status == WS_OK ? finished.items : ws_last_error();
+    ws_wgsl_image *image = &compiler->image;
+    const char *text = status == WS_OK ? compiler->draft.items : ws_last_error();
     image->version = WS_WGSL_IMAGE_VERSION;
     image->status = status;
 
     const char *name = "the answer";
     WS_TRY(ws_file_write_all(descriptor, name, image, sizeof *image));
-    WS_TRY(ws_file_write_all(descriptor, name, compiler.fields.items,
+    WS_TRY(ws_file_write_all(descriptor, name, compiler->fields.items,
                              image->field_count * sizeof(ws_scalar_field)));
     return ws_file_write_all(descriptor, name, text, strlen(text) + 1);
 }
@@ -127,8 +135,8 @@ int main(int count, char **arguments)
 
     ws_status status = ws_thread_start(watch, NULL);
     if (status == WS_OK)
-        status = ws_wgpu_call_on_stack(WS_WGSL_STACK_BYTES, compile, NULL);
+        status = ws_wgpu_call_on_stack(WS_WGSL_STACK_BYTES, compile, &state);
 
     /* The system frees everything sooner than the driver would. */
-    _exit(answer(output, status) == WS_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(answer(&state, output, status) == WS_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }

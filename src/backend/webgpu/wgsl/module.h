@@ -19,6 +19,7 @@ typedef struct wgsl_token {
     int length; /* 1 for a symbol. */
     int line;
     const struct wgsl_token *close; /* For what opens brackets or a template list; else NULL. */
+    const struct wgsl_token *open;  /* Likewise for what closes them. */
     wgsl_declaration *meaning;      /* For a word that refers to one. */
 } wgsl_token;
 

@@ -1,4 +1,6 @@
-/* Questions for naga. It has no call that evaluates an expression, so a kernel of one line does. */
+/* Questions for naga, which answers none directly. An expression's type comes from the error for a
+ * cast that cannot work, and its value from a kernel of one line. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "backend/webgpu/wgsl/compiler.h"
@@ -43,6 +45,30 @@ ws_status wgsl_validate(wgsl_compiler *compiler, const char *name, const char *t
     ws_wgpu.ShaderModuleRelease(ws_wgpu_create_module(&compiler->gpu, text));
     ws_wgpu.DevicePopErrorScope(compiler->gpu.device, reply);
     return status == WS_OK ? ws_wgpu_check(&compiler->gpu) : fail_with_name(name, ws_last_error());
+}
+
+ws_status wgsl_infer(wgsl_compiler *compiler, const wgsl_token *place, const wgsl_token *first,
+                     const wgsl_token *end, char type[WGSL_TYPE_NAME_BYTES])
+{
+    static const char before[] = "cannot cast a ";
+    const wgsl_module *module = &compiler->module;
+    ws_text code = {0};
+    ws_text_append(&code, module->text, (size_t)(place->text - module->text));
+    ws_status status =
+        ws_text_print(&code, " mat2x2<f32>(%.*s) * %s", WGSL_SPAN(first, end), place->text);
+    if (status == WS_OK)
+        status = wgsl_validate(compiler, "", code.items);
+    ws_text_free(&code);
+    if (status != WS_OK && status != WS_COMPILE_ERROR)
+        return status;
+
+    const char *found = status == WS_OK ? NULL : strstr(ws_last_error(), before);
+    if (!found)
+        return wgsl_fail(module, first, WS_COMPILE_ERROR, "cannot tell the type of `%.*s`",
+                         WGSL_SPAN(first, end));
+    found += strlen(before);
+    snprintf(type, WGSL_TYPE_NAME_BYTES, "%.*s", (int)strcspn(found, " "), found);
+    return WS_OK;
 }
 
 /* Most expressions are a number, or the name of one. */

@@ -105,17 +105,14 @@ static wgsl_token read_token(const char *start, int line)
     return token;
 }
 
-/* Whether a `<` that is still open can no longer start a template list. */
-static bool ends_comparison(const wgsl_token *token)
+/* As in naga, a template list follows only the words that take one. */
+static bool opens_template(const wgsl_token *token)
 {
-    return wgsl_is_any(token, ") ] { } ; :") || ws_starts_with(token->text, "&&") ||
-           ws_starts_with(token->text, "||");
-}
-
-static bool may_open_template(const wgsl_token *token)
-{
-    return *token->text == '<' && token[-1].kind == WGSL_WORD && token->text[1] != '<' &&
-           token->text[1] != '=';
+    const wgsl_token *word = token - 1;
+    if (!wgsl_is(token, "<") || word->kind != WGSL_WORD || wgsl_is(word - 1, "."))
+        return false;
+    return wgsl_is_any(word, "array atomic binding_array bitcast ptr var vec2 vec3 vec4 mat2x2 "
+                             "mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4");
 }
 
 static ws_status tie_brackets(wgsl_tokens *tokens)
@@ -126,15 +123,12 @@ static ws_status tie_brackets(wgsl_tokens *tokens)
 
     size_t depth = 0;
     for (wgsl_token *token = tokens->items + 1; token->kind; token++) {
-        if (token->kind != WGSL_SYMBOL)
-            continue;
-        while (depth && *open[depth - 1]->text == '<' && ends_comparison(token))
-            depth--;
-
-        if (wgsl_is_any(token, "( [ {") || may_open_template(token))
+        if (wgsl_is_any(token, "( [ {") || opens_template(token)) {
             open[depth++] = token;
-        else if (depth && wgsl_is_any(token, *open[depth - 1]->text == '<' ? ">" : ") ] }"))
+        } else if (depth && wgsl_is_any(token, wgsl_is(open[depth - 1], "<") ? ">" : ") ] }")) {
             open[--depth]->close = token;
+            token->open = open[depth];
+        }
     }
     ws_free(open);
     return WS_OK;
