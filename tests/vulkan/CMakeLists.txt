@@ -46,3 +46,7 @@ target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_vulkan PRIVATE -Wl,--wrap=${call})
 endforeach()
+
+add_test(NAME vulkan_page COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/page.sh ${PROJECT_BINARY_DIR}
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(vulkan_page PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${test_environment}")
