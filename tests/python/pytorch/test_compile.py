@@ -6,6 +6,7 @@ import pytest
 import torch
 from support import run_python
 from torch._dynamo.testing import CompileCounterWithBackend
+from torch._inductor import config as inductor_config
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from warmstart.torch import CircuitLayer
@@ -63,6 +64,8 @@ def test_opcheck_of_the_other_operators(device):
         torch.library.opcheck(operator.default, given)
 
 
+# Probing for vector instructions and precompiling headers would only slow this test.
+@inductor_config.patch({"cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False})
 def test_one_compiled_graph_serves_every_batch_size(device):
     layer = make_layer("log_weights", ROOTS)
     counter = CompileCounterWithBackend("inductor")
