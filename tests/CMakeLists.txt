@@ -12,8 +12,14 @@ set(test_environment
     WARMSTART_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache
     WARMSTART_VULKAN_VALIDATE=1
     VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
-    VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+    VK_LAYER_SETTINGS_PATH=${CMAKE_CURRENT_SOURCE_DIR}/support/vk_layer_settings.txt
+    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt'")
 set(validation_messages "VUID-|SYNC-HAZARD|Validation (Error|Warning)")
+
+# ThreadSanitizer cannot see the locks inside drivers. The test `serial` covers their scheduler.
+if(WARMSTART_SANITIZE MATCHES thread)
+    list(APPEND test_environment WARMSTART_DEVICE=cpu)
+endif()
 
 # warmstart_test(NAME [INTERNAL] SOURCE... [LIBRARIES TARGET...]) builds tests/test_NAME and
 # registers it. A test sees only the public API, unless it is INTERNAL. It runs in the project's top

@@ -112,8 +112,8 @@ typedef struct ws_device_needs {
  * back end that runs none of the languages. */
 WS_API ws_status ws_device_open_for(const ws_device_needs *needs, ws_device **device);
 
-/* Uses a context of the caller's (CUDA: a CUcontext; Vulkan: a ws_vulkan_handles), which must
- * outlive all that is made from it. */
+/* Uses a context of the caller's (CUDA: a CUcontext; Vulkan: a ws_vulkan_handles; Metal: an
+ * MTLDevice), which must outlive all that is made from it. */
 WS_API ws_status ws_device_wrap(ws_backend backend, void *native, ws_device **device);
 
 WS_API ws_device *ws_device_retain(ws_device *device);
@@ -124,7 +124,8 @@ WS_API void ws_device_release(ws_device *device);
 
 WS_API ws_status ws_device_get_info(const ws_device *device, ws_device_info *info);
 
-/* CUDA: the CUcontext. Vulkan: a ws_vulkan_handles. CPU: NULL. */
+/* CUDA: the CUcontext. Vulkan: a ws_vulkan_handles. WebGPU: the WGPUDevice. Metal: the MTLDevice.
+ * CPU: NULL. */
 WS_API void *ws_device_native(const ws_device *device);
 
 /* Blocks until the work queued so far on all of the device's streams has finished. It passes over a

@@ -140,7 +140,8 @@ WS_API ws_status ws_kernel_resident_blocks(const ws_kernel *kernel, uint32_t blo
  * module loaded. Kernels served from one cache entry share it. WS_NOT_FOUND if there is none. */
 WS_API ws_status ws_kernel_global(ws_kernel *kernel, const char *name, ws_buffer **buffer);
 
-/* CUDA: the CUfunction. Vulkan: the VkPipeline. */
+/* CUDA: the CUfunction. Vulkan: the VkPipeline. WebGPU: the WGPUComputePipeline. Metal: the
+ * MTLComputePipelineState. */
 WS_API void *ws_kernel_native(const ws_kernel *kernel);
 
 #ifdef __cplusplus

@@ -41,7 +41,7 @@ WS_API ws_status ws_stream_create_many(ws_device *device, const ws_stream_option
 WS_API ws_status ws_stream_default(ws_device *device, ws_priority priority, ws_stream **stream);
 
 /* Uses a stream of the caller's (CUDA: a CUstream), which must outlive the handle. NULL is the
- * legacy stream; on the CPU, it is the device's default stream. */
+ * legacy stream; on other back ends, it is the device's default stream. */
 WS_API ws_status ws_stream_wrap(ws_device *device, void *native, ws_stream **stream);
 
 WS_API ws_stream *ws_stream_retain(ws_stream *stream);
@@ -52,7 +52,7 @@ WS_API void ws_stream_release(ws_stream *stream);
 /* The stream's device. The handle is borrowed from the stream. */
 WS_API ws_device *ws_stream_device(const ws_stream *stream);
 
-/* CUDA: the CUstream. CPU: NULL. */
+/* CUDA: the CUstream. Metal: the MTLCommandQueue. Otherwise NULL. */
 WS_API void *ws_stream_native(const ws_stream *stream);
 
 /* WS_INVALID if the shape or the arguments do not suit the kernel; WS_UNSUPPORTED if the device

@@ -184,6 +184,37 @@ TEST(a_shader_has_no_globals)
                  "have none");
 }
 
+static ws_buffer *parents_buffer;
+
+static bool is_refused_and_the_cpu_works(void)
+{
+    int value = 0;
+    ws_buffer *buffer;
+    bool is_refused = ws_stream_fill(suite.stream, parents_buffer, 0, 4, "", 1) != WS_OK &&
+                      strstr(ws_last_error(), "fork") &&
+                      ws_buffer_create(suite.device, 4, NULL, &buffer) != WS_OK &&
+                      strstr(ws_last_error(), "fork");
+    ws_buffer_release(parents_buffer);
+
+    ws_device *cpu;
+    ws_stream *stream;
+    return is_refused && ws_device_open("cpu", &cpu) == WS_OK &&
+           ws_buffer_wrap(cpu, &value, sizeof value, NULL, &buffer) == WS_OK &&
+           ws_stream_create(cpu, NULL, &stream) == WS_OK &&
+           ws_stream_fill(stream, buffer, 0, 4, &(int){9}, 4) == WS_OK &&
+           ws_stream_synchronize(stream) == WS_OK && value == 9;
+}
+
+TEST(a_forked_child_is_told_to_use_the_cpu_and_the_parent_goes_on)
+{
+    ws_kernel *append = new_kernel("append");
+    parents_buffer = new_ints(1);
+    assert_ok(ws_stream_launch(suite.stream, append, APPEND(parents_buffer, 1)));
+    in_forked_child(is_refused_and_the_cpu_works);
+    assert_ok(ws_stream_launch(suite.stream, append, APPEND(parents_buffer, 2)));
+    assert_int_equal(int_at(parents_buffer, 0), 12);
+}
+
 int run_binding_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +227,7 @@ int run_binding_tests(void)
         CASE(wrong_buffers_are_named),
         CASE(wrong_scalars_are_named),
         CASE(a_shader_has_no_globals),
+        CASE(a_forked_child_is_told_to_use_the_cpu_and_the_parent_goes_on),
     };
     return suite_binds() ? cmocka_run_group_tests_name("bindings", tests, NULL, NULL) : 0;
 }
