@@ -54,6 +54,7 @@ def _borrow(tensor: Any, device: Device, stream: Stream | None) -> Array:
     else:
         owner = _dlpack.capsule_of(tensor, device, stream)
         address, element, shape, steps, read_only = _native.tensor_describe(owner)
+        read_only = read_only or _dlpack.is_of_jax(tensor)
         dtype = _dlpack.dtype_of(*element)
         strides = dense_strides(shape, 1) if steps is None else steps
         strides = tuple(stride * dtype.itemsize for stride in strides)

@@ -94,13 +94,18 @@ def device_of(tensor: Any) -> Device:
     raise InvalidError(f"expected a tensor on the CPU or on CUDA, but its DLPack device is {kind}")
 
 
+def is_of_jax(tensor: object) -> bool:
+    """JAX does not flag its arrays as read-only, and takes NO_ORDERING for a stream's address."""
+    return type(tensor).__module__.partition(".")[0] in ("jax", "jaxlib")
+
+
 def capsule_of(tensor: Any, device: Device, stream: Stream | None) -> object:
     """Has the owner order `stream` after its own work on the tensor, and hand the tensor over."""
     options: dict[str, Any] = {}
     if device.info.backend == "cuda":
         # A captured stream may not wait for work outside its capture.
         if stream is not None and stream.capturing:
-            options["stream"] = NO_ORDERING
+            options["stream"] = None if is_of_jax(tensor) else NO_ORDERING
         else:
             options["stream"] = (stream and stream.native) or LEGACY_STREAM
     try:

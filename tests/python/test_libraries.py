@@ -83,6 +83,12 @@ def test_kernel_writes_a_tensor_in_place(kind, device, saxpy):
     np.testing.assert_array_equal(library.read(y), [1, 1, *2 * X + 1])
 
 
+def test_array_of_jax_is_never_written(device, saxpy):
+    x = Jax(device).make(X)
+    with pytest.raises(ws.InvalidError, match="`y` to be writable"):
+        saxpy(x, x, 2, 4, grid=1, block=4)
+
+
 def test_types_that_numpy_lacks_keep_their_names(device):
     torch = pytest.importorskip("torch")
     tensor = torch.ones(3, dtype=torch.bfloat16, device=device)
