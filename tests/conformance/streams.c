@@ -32,7 +32,7 @@ TEST(work_runs_in_order_and_beside_the_host)
 
 TEST(large_copies_of_ordinary_memory_are_exact)
 {
-    enum { SIZE = 3 * 1000 * 1000 + 1 };
+    enum { SIZE = 9 * 1000 * 1000 + 1 };
     static unsigned char sent[SIZE];
     static unsigned char received[SIZE];
     uint64_t seed = 1;
@@ -40,12 +40,20 @@ TEST(large_copies_of_ordinary_memory_are_exact)
         sent[index] = (unsigned char)test_random(&seed);
     memset(received, 0, SIZE);
 
-    ws_buffer *buffer = new_ints(SIZE);
+    ws_buffer *buffer = new_ints(SIZE / 2 + 2);
     assert_ok(ws_stream_upload(suite.stream, buffer, 3, sent, SIZE));
     assert_ok(ws_stream_copy(suite.stream, buffer, 3 + SIZE, buffer, 3, SIZE));
     assert_ok(ws_stream_download(suite.stream, buffer, 3 + SIZE, received, SIZE));
     assert_ok(ws_stream_synchronize(suite.stream));
     assert_that(memcmp(sent, received, SIZE) == 0, "the bytes differ");
+
+    memset(received, 0, SIZE);
+    ws_graph *graph = new_graph();
+    assert_ok(ws_graph_add_upload(graph, FIRST, buffer, 0, sent, SIZE, NULL));
+    assert_ok(ws_graph_add_download(graph, AFTER(0), buffer, 0, received, SIZE, NULL));
+    replay(new_executable(graph));
+    assert_ok(ws_stream_synchronize(suite.stream));
+    assert_that(memcmp(sent, received, SIZE) == 0, "the bytes differ after a graph");
 }
 
 TEST(copies_and_fills_of_any_bytes_touch_no_other)

@@ -160,6 +160,24 @@ TEST(an_upload_waits_only_for_a_download_to_its_source)
     assert_true(numbers[1] == 5 && numbers[2] == 7);
 }
 
+TEST(a_large_transfer_is_staged_a_few_parts_at_a_time)
+{
+    enum { PARTS = 7 };
+    const size_t stride = WS_SERIAL_PART_BYTES / sizeof(int);
+    int *host = test_calloc(PARTS * stride, sizeof(int));
+    host[(PARTS - 1) * stride] = 8;
+    ws_command upload = fake_upload(numbers, host);
+    upload.copy.target.size = upload.copy.source.size = (PARTS - 1) * WS_SERIAL_PART_BYTES + 4;
+
+    fake.is_held = true;
+    queue(0, upload);
+    assert_in_range(fake.submits, 2, PARTS - 1);
+    fake.is_held = false;
+    assert_ok(finish(0));
+    assert_true(fake.submits == PARTS && numbers[0] == 8);
+    test_free(host);
+}
+
 static void check_failure_spreads(atomic_int *cause, const char *text)
 {
     static atomic_bool was_called;
@@ -358,6 +376,7 @@ int main(void)
         CASE(streams_that_are_held_up_hold_up_no_other),
         CASE(a_wait_for_work_in_the_queue_costs_no_round_trip),
         CASE(an_upload_waits_only_for_a_download_to_its_source),
+        CASE(a_large_transfer_is_staged_a_few_parts_at_a_time),
         CASE(a_failed_submit_fails_what_depends_on_it_and_nothing_else),
         CASE(a_failed_batch_fails_what_depends_on_it_and_nothing_else),
         CASE(the_device_times_events_if_it_can),

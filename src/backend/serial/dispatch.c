@@ -11,7 +11,6 @@ enum {
      */
     ENOUGH_BATCHES = 4,
     FULL_STEPS = 1024,
-    FULL_STAGED_BYTES = 64 << 20,
     RETRY_NANOSECONDS = 100 * 1000 * 1000
 };
 
@@ -156,7 +155,8 @@ static void add_steps(gathering *work, ws_entry *entry)
         batch->staged_bytes += entry->command->copy.target.size;
     join(serial, batch, entry);
 
-    batch->is_full = batch->steps.count >= FULL_STEPS || batch->staged_bytes >= FULL_STAGED_BYTES;
+    batch->is_full =
+        batch->steps.count >= FULL_STEPS || batch->staged_bytes >= WS_SERIAL_PART_BYTES;
 }
 
 /* Returns whether the stream's first queued entry could start. That may free the stream. */

@@ -44,14 +44,15 @@ static void classify(const ws_serial *serial, ws_entry *entry)
     }
 }
 
-ws_entry *ws_entry_create(const ws_serial *serial, const ws_command *command, bool copy)
+static ws_status add_entry(const ws_serial *serial, const ws_command *command, bool copy,
+                           ws_link *entries)
 {
     const size_t head = ws_round_up(sizeof(ws_entry), ROOM_ALIGNMENT);
     const size_t body = ws_round_up(sizeof(ws_command), ROOM_ALIGNMENT);
     char *block = ws_allocate_aligned(copy ? head + body + ws_command_extra_bytes(command) : head,
                                       ROOM_ALIGNMENT);
     if (!block)
-        return NULL;
+        return WS_NO_MEMORY;
 
     ws_entry *entry = (void *)block;
     *entry = (ws_entry){.references = 1, .command = command};
@@ -63,7 +64,42 @@ ws_entry *ws_entry_create(const ws_serial *serial, const ws_command *command, bo
     }
     if (command)
         classify(serial, entry);
-    return entry;
+    ws_list_append(entries, &entry->link);
+    return WS_OK;
+}
+
+static ws_span part_of(ws_span span, size_t start)
+{
+    span.offset += start;
+    span.address += start;
+    span.size = WS_MIN(span.size - start, WS_SERIAL_PART_BYTES);
+    return span;
+}
+
+ws_status ws_entries_create(const ws_serial *serial, const ws_command *command, bool copy,
+                            ws_link *entries)
+{
+    ws_step step;
+    if (!command || command->kind != WS_COMMAND_COPY ||
+        command->copy.target.size <= WS_SERIAL_PART_BYTES || !ws_step_of(serial, command, &step) ||
+        step.kind == WS_STEP_COPY)
+        return add_entry(serial, command, copy, entries);
+
+    for (size_t start = 0; start < command->copy.target.size; start += WS_SERIAL_PART_BYTES) {
+        ws_command part = {
+            .kind = WS_COMMAND_COPY,
+            .copy = {part_of(command->copy.target, start), part_of(command->copy.source, start)}};
+        WS_TRY(add_entry(serial, &part, true, entries));
+    }
+    return WS_OK;
+}
+
+void ws_entries_free(const ws_link *entries)
+{
+    for (ws_link *at = entries->next, *next; at != entries; at = next) {
+        next = at->next;
+        ws_free(ws_entry_at(at));
+    }
 }
 
 void ws_entry_run_on_host(const ws_entry *entry)
@@ -104,7 +140,7 @@ static void line_up(ws_serial *serial, ws_serial_stream *stream)
     ws_list_append(next, &stream->link);
 }
 
-void ws_entry_enqueue(ws_serial *serial, ws_serial_stream *stream, ws_entry *entry)
+static void enqueue(ws_serial *serial, ws_serial_stream *stream, ws_entry *entry)
 {
     ws_command_kind kind = entry->command ? entry->command->kind : WS_COMMAND_EMPTY;
     if (kind == WS_COMMAND_RECORD) {
@@ -122,6 +158,16 @@ void ws_entry_enqueue(ws_serial *serial, ws_serial_stream *stream, ws_entry *ent
     entry->stream = stream;
     stream->last = entry;
     serial->unfinished++;
+    if (entry->program)
+        entry->program->references++;
+}
+
+void ws_entries_enqueue(ws_serial *serial, ws_serial_stream *stream, const ws_link *entries)
+{
+    for (ws_link *at = entries->next, *next; at != entries; at = next) {
+        next = at->next;
+        enqueue(serial, stream, ws_entry_at(at));
+    }
 }
 
 static void keep_first(ws_serial_stream *stream, ws_failure *failure)

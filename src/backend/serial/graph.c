@@ -178,29 +178,27 @@ ws_status ws_serial_update(void *device, void *made, const ws_dag *current, cons
     return WS_OK;
 }
 
-static ws_status add_entry(const ws_serial *serial, ws_program *program, const ws_piece *piece,
+static ws_status add_piece(const ws_serial *serial, ws_program *program, const ws_piece *piece,
                            ws_link *entries)
 {
-    ws_entry *entry = ws_entry_create(serial, piece ? piece->command : NULL, false);
-    if (!entry)
-        return WS_NO_MEMORY;
+    WS_TRY(ws_entries_create(serial, piece->command, false, entries));
+    if (piece->command)
+        return WS_OK;
 
-    if (piece && !piece->command) {
-        bool is_recorded = piece->recorded.recording != NULL;
-        entry->steps = is_recorded ? &piece->recorded : program->steps + piece->first_step;
-        entry->step_count = is_recorded ? 1 : piece->step_count;
-    }
+    ws_entry *entry = ws_entry_at(entries->previous);
+    bool is_recorded = piece->recorded.recording != NULL;
+    entry->steps = is_recorded ? &piece->recorded : program->steps + piece->first_step;
+    entry->step_count = is_recorded ? 1 : piece->step_count;
     entry->program = program;
-    ws_list_append(entries, &entry->link);
     return WS_OK;
 }
 
 /* The first entry waits for the executable's previous replay. */
 static ws_status create_entries(const ws_serial *serial, ws_program *program, ws_link *entries)
 {
-    WS_TRY(add_entry(serial, program, NULL, entries));
+    WS_TRY(ws_entries_create(serial, NULL, false, entries));
     for (size_t index = 0; index < program->pieces.count; index++)
-        WS_TRY(add_entry(serial, program, &program->pieces.items[index], entries));
+        WS_TRY(add_piece(serial, program, &program->pieces.items[index], entries));
     return WS_OK;
 }
 
@@ -210,11 +208,7 @@ static void enqueue_all(ws_serial *serial, ws_serial_stream *stream, executable 
     pthread_mutex_lock(&serial->lock);
     ws_entry_at(entries->next)->awaited = self->last;
     self->last = ws_entry_retain(ws_entry_at(entries->previous));
-    for (ws_link *at = entries->next, *next; at != entries; at = next) {
-        next = at->next;
-        self->program->references++;
-        ws_entry_enqueue(serial, stream, ws_entry_at(at));
-    }
+    ws_entries_enqueue(serial, stream, entries);
     ws_serial_pump(serial, false);
     ws_serial_unlock(serial);
 }
@@ -230,14 +224,9 @@ ws_status ws_serial_replay(ws_serial *serial, ws_serial_stream *stream, void *ma
     ws_link entries;
     ws_list_init(&entries);
     ws_status status = create_entries(serial, self->program, &entries);
-    if (status == WS_OK) {
+    if (status == WS_OK)
         enqueue_all(serial, stream, self, &entries);
-        return WS_OK;
-    }
-
-    for (ws_link *at = entries.next, *next; at != &entries; at = next) {
-        next = at->next;
-        ws_free(ws_entry_at(at));
-    }
+    else
+        ws_entries_free(&entries);
     return status;
 }

@@ -70,7 +70,7 @@ typedef struct ws_entry {
     ws_serial_batch *batch;
 
     const ws_command *command; /* NULL for a run of a program's steps, and for a replay's turn. */
-    ws_program *program;       /* NULL unless it is part of a replay. */
+    ws_program *program;       /* The one that holds its steps, or NULL. */
     struct ws_entry *awaited;
     const ws_step *steps;
     size_t step_count;
@@ -110,20 +110,24 @@ void ws_serial_unlock(ws_serial *serial);
 /* Finds threads for the host jobs, and one to watch the queue if anything waits for that. */
 void ws_serial_summon(ws_serial *serial);
 
-/* entry.c. Only the first three may be called without the lock. */
+/* entry.c. Only the first four may be called without the lock. */
 
 /* Whether the device does this command, and if so, as which step. */
 bool ws_step_of(const ws_serial *serial, const ws_command *command, ws_step *step);
 
-/* NULL if memory ran out. `command` may be NULL; with `copy`, it need not outlive the call. */
-ws_entry *ws_entry_create(const ws_serial *serial, const ws_command *command, bool copy);
+/* Appends one entry to the list, or for a large transfer, several. `command` may be NULL; with
+ * `copy`, it need not outlive the call. After a failure, free the list. */
+ws_status ws_entries_create(const ws_serial *serial, const ws_command *command, bool copy,
+                            ws_link *entries);
+void ws_entries_free(const ws_link *entries);
+
 void ws_entry_run_on_host(const ws_entry *entry);
 
 ws_entry *ws_entry_retain(ws_entry *entry);
 void ws_entry_release(ws_entry *entry);
 
-/* Takes over the entry, and settles what its record or its wait means. */
-void ws_entry_enqueue(ws_serial *serial, ws_serial_stream *stream, ws_entry *entry);
+/* Takes over the entries, and settles what their records and waits mean. */
+void ws_entries_enqueue(ws_serial *serial, ws_serial_stream *stream, const ws_link *entries);
 
 /* The entry is in no list. Takes over `failure`, which may be NULL. */
 void ws_entry_end(ws_serial *serial, ws_entry *entry, ws_failure *failure);

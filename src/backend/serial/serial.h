@@ -14,6 +14,10 @@
 
 typedef struct ws_serial ws_serial;
 
+/* No upload or download is larger. That bounds the staging memory, and lets the host fill one part
+ * while the device moves another. */
+#define WS_SERIAL_PART_BYTES ((size_t)4 << 20)
+
 typedef enum ws_step_kind {
     WS_STEP_LAUNCH,
     WS_STEP_FILL,

@@ -43,12 +43,15 @@ ws_status ws_serial_stream_submit(void *device, void *stream, const ws_command *
     if (command->kind == WS_COMMAND_REPLAY)
         return ws_serial_replay(serial, stream, command->graph.executable);
 
-    ws_entry *entry = ws_entry_create(serial, command, true);
-    if (!entry)
+    ws_link entries;
+    ws_list_init(&entries);
+    if (ws_entries_create(serial, command, true, &entries) != WS_OK) {
+        ws_entries_free(&entries);
         return WS_NO_MEMORY;
+    }
 
     pthread_mutex_lock(&serial->lock);
-    ws_entry_enqueue(serial, stream, entry);
+    ws_entries_enqueue(serial, stream, &entries);
     ws_serial_pump(serial, false);
     ws_serial_unlock(serial);
     return WS_OK;
