@@ -42,10 +42,9 @@ double bench_seconds(void);
 /* Sorts the samples. */
 double bench_median(double *samples, size_t count);
 
-/* The median of what `trial` gives: after a warm-up, as many times as fit in a fraction of a
- * second, and at least five. */
+/* The median of what `trial` gives after a warm-up: 5 to 201 times, as fit in `duration`. */
 typedef cli_result bench_trial(void *context, double *seconds);
-cli_result bench_sample(bench_trial *trial, void *context, double *seconds);
+cli_result bench_sample(bench_trial *trial, void *context, double duration, double *seconds);
 
 /* Ends the stream's capture, and instantiates the graph. */
 cli_result bench_end_capture(ws_stream *stream, ws_executable **executable);

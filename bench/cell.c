@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Longer than for a GPU, because the host is less steady. */
+static const double HOST_SECONDS = 0.25;
+
 static size_t bytes_of(const bench_cell *cell, const bench_workload *work, int table)
 {
     return bench_workload_size(work, table) *
@@ -89,7 +92,7 @@ cli_result bench_cell_prepare(bench_cell *cell, ws_device *device, const bench_w
 cli_result bench_cell_time(bench_cell *cell, double *seconds)
 {
     return cell->executable ? bench_time_replay(cell->stream, cell->executable, seconds)
-                            : bench_sample(evaluate_on_host, cell, seconds);
+                            : bench_sample(evaluate_on_host, cell, HOST_SECONDS, seconds);
 }
 
 void bench_cell_free(bench_cell *cell)

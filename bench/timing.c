@@ -4,8 +4,8 @@
 #include "bench.h"
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 201 };
-static const double WARMING_SECONDS = 0.005;
-static const double SAMPLING_SECONDS = 0.05;
+static const double REPLAYING_SECONDS = 0.05;
+static const double WARMING_SHARE = 0.1;
 
 double bench_seconds(void)
 {
@@ -27,16 +27,16 @@ double bench_median(double *samples, size_t count)
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
-cli_result bench_sample(bench_trial *trial, void *context, double *seconds)
+cli_result bench_sample(bench_trial *trial, void *context, double duration, double *seconds)
 {
-    double deadline = bench_seconds() + WARMING_SECONDS;
+    double deadline = bench_seconds() + WARMING_SHARE * duration;
     do
         CLI_TRY(trial(context, seconds));
     while (bench_seconds() < deadline);
 
     double samples[MOST_SAMPLES];
     size_t count = 0;
-    deadline = bench_seconds() + SAMPLING_SECONDS;
+    deadline = bench_seconds() + duration;
     while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && bench_seconds() < deadline))
         CLI_TRY(trial(context, &samples[count++]));
     *seconds = bench_median(samples, count);
@@ -75,7 +75,7 @@ cli_result bench_time_replay(ws_stream *stream, ws_executable *executable, doubl
     if (result == CLI_DONE)
         result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &self.end));
     if (result == CLI_DONE)
-        result = bench_sample(replay_once, &self, seconds);
+        result = bench_sample(replay_once, &self, REPLAYING_SECONDS, seconds);
 
     ws_event_release(self.start);
     ws_event_release(self.end);

@@ -18,7 +18,7 @@ MARGINAL_TOLERANCE = 1e-2
 
 SAMPLE_SECONDS = 0.002
 SAMPLING_SECONDS = 0.05
-FEWEST_SAMPLES = 3
+ROUNDS = 3
 SLOW_SECONDS = 0.25
 
 
@@ -65,7 +65,7 @@ def fetch(program: str, circuit: Path, rows: int, smoothed: bool) -> Answers:
 
 
 def median_seconds(call: Callable[[], Any], wait: Callable[[Any], Any]) -> float:
-    """The time for one call that has been made before.
+    """The time for one call that has been made before: the best median of a few rounds.
 
     Short calls are queued back to back and waited for once, which hides the host's share of them.
     """
@@ -77,12 +77,16 @@ def median_seconds(call: Callable[[], Any], wait: Callable[[Any], Any]) -> float
         wait(result)
         return (time.perf_counter() - start) / calls
 
-    samples = [sample(1)]
-    if samples[0] > SLOW_SECONDS:
-        return samples[0]
+    first = sample(1)
+    if first > SLOW_SECONDS:
+        return first
 
-    calls = 1 + int(SAMPLE_SECONDS / samples[0])
-    deadline = time.perf_counter() + SAMPLING_SECONDS
-    while len(samples) < FEWEST_SAMPLES or time.perf_counter() < deadline:
-        samples.append(sample(calls))
-    return statistics.median(samples)
+    medians = [first]
+    for _ in range(ROUNDS):
+        calls = 1 + int(SAMPLE_SECONDS / medians[-1])
+        deadline = time.perf_counter() + SAMPLING_SECONDS
+        samples = [sample(calls)]
+        while time.perf_counter() < deadline:
+            samples.append(sample(calls))
+        medians.append(statistics.median(samples))
+    return min(medians[1:])

@@ -175,7 +175,7 @@ def time_klay_torch(task: Task, compiled: str = "") -> None:
     circuit = load_klay(task)
     torch = importlib.import_module("torch")
     if task.device != "cpu":
-        torch.cuda.set_device(torch.device(task.device))
+        torch.cuda.set_device(torch.device(task.device).index or 0)
 
     steps = {}
     batches = {rows: task.answers(rows) for rows in task.batches}

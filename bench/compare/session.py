@@ -33,7 +33,6 @@ PEER_ENVIRONMENT = {
     # Processes share the GPU's memory while they prepare, and each may take it all in its turn.
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.95",
-    "PYTORCH_ALLOC_CONF": "expandable_segments:True",
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

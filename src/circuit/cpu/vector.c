@@ -1,5 +1,7 @@
 /* The CPU's executor: one launch of a C kernel, with a block for each thread that is worth using.
  */
+#include <stdatomic.h>
+
 #include "circuit/cpu/tile.h"
 
 enum {
@@ -8,7 +10,9 @@ enum {
     /* Waking a thread takes about as long as this many products. */
     PRODUCTS_PER_BLOCK = 20000,
     /* What a variable's input and gradient cost, in products. */
-    PRODUCTS_PER_VARIABLE = 10
+    PRODUCTS_PER_VARIABLE = 10,
+    /* A thread claims this fraction of its share of what is left. */
+    CLAIMS_PER_SHARE = 3
 };
 
 typedef struct vector_runner {
@@ -34,7 +38,7 @@ ws_tile_function *ws_find_tile_function(ws_vectors vectors)
     return any || vectors == WS_VECTORS_BASELINE ? ws_run_tiles_baseline : NULL;
 }
 
-/* A batch in even shares of whole tiles, each with its own part of the workspace. */
+/* A batch in tiles, for some threads. Each has its own share of the workspace. */
 typedef struct division {
     size_t tile_rows, shares;
 } division;
@@ -46,23 +50,22 @@ static division divide(const vector_runner *runner, size_t rows)
     return (division){tile_rows, WS_MAX(WS_MIN(shares, runner->most_blocks), 1)};
 }
 
-static void run_share(const ws_job *job, char *workspace, division how, size_t share)
+static void run_tiles(const ws_job *job, char *workspace, size_t tile_rows, size_t share,
+                      size_t first_tile, size_t end_tile)
 {
-    size_t rows = job->settings.row_count;
-    size_t tiles = ws_divide_up(rows, how.tile_rows);
-    size_t first = tiles * share / how.shares * how.tile_rows;
-    size_t end = tiles * (share + 1) / how.shares * how.tile_rows;
-    char *scratch = workspace + share * ws_tile_bytes(&job->settings, how.tile_rows);
-    ws_find_tile_function((ws_vectors)job->settings.vectors)(job, first, WS_MIN(end, rows),
-                                                             how.tile_rows, scratch);
+    ws_tile_function *run = ws_find_tile_function((ws_vectors)job->settings.vectors);
+    run(job, first_tile * tile_rows, WS_MIN(end_tile * tile_rows, job->settings.row_count),
+        tile_rows, workspace + share * ws_tile_bytes(&job->settings, tile_rows));
 }
 
 /* The block's size in x is the rows of a tile. */
 static void run_block(const ws_block *block, void *const *args)
 {
     ws_job job = ws_job_of_args(args);
-    run_share(&job, *(char **)args[WS_PARAMETER_WORKSPACE],
-              (division){block->size.x, block->grid.x}, block->index.x);
+    size_t tiles = ws_divide_up(job.settings.row_count, block->size.x);
+    size_t share = block->index.x;
+    run_tiles(&job, *(char **)args[WS_PARAMETER_WORKSPACE], block->size.x, share,
+              tiles * share / block->grid.x, tiles * (share + 1) / block->grid.x);
 }
 
 static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
@@ -77,23 +80,39 @@ static ws_status enqueue(ws_runner *base, ws_stream *stream, ws_call *call)
     return ws_stream_launch(stream, runner->kernel, &launch);
 }
 
+/* Threads claim tiles as they go, so one that starts late or runs slowly holds up no other. */
 typedef struct host_work {
     const ws_job *job;
     char *workspace;
     division how;
+    atomic_size_t *next_tile;
 } host_work;
+
+static void claim_tiles(const host_work *work, size_t share)
+{
+    size_t tiles = ws_divide_up(work->job->settings.row_count, work->how.tile_rows);
+    size_t claims = work->how.shares > 1 ? work->how.shares * CLAIMS_PER_SHARE : 1;
+    for (size_t first = atomic_load(work->next_tile); first < tiles;) {
+        size_t end = first + ws_divide_up(tiles - first, claims);
+        if (atomic_compare_exchange_weak(work->next_tile, &first, end)) {
+            run_tiles(work->job, work->workspace, work->how.tile_rows, share, first, end);
+            first = end;
+        }
+    }
+}
 
 /* The caller's thread has share 0. */
 static void help_host(const ws_block *block, void *const *args)
 {
-    const host_work *work = args[0];
-    run_share(work->job, work->workspace, work->how, block->index.x + 1);
+    claim_tiles(args[0], block->index.x + 1);
 }
 
 ws_status ws_vector_evaluate_host(ws_plan *plan, const ws_job *job, ws_buffer *workspace)
 {
     const vector_runner *runner = (vector_runner *)plan->runner;
-    host_work work = {job, ws_buffer_host(workspace), divide(runner, job->settings.row_count)};
+    atomic_size_t next_tile = 0;
+    host_work work = {job, ws_buffer_host(workspace), divide(runner, job->settings.row_count),
+                      &next_tile};
     ws_launch launch = {.struct_size = sizeof launch,
                         .grid = {.x = (uint32_t)work.how.shares - 1},
                         .args = (ws_arg[]){ws_arg_bytes(&work, sizeof work)},
@@ -101,7 +120,7 @@ ws_status ws_vector_evaluate_host(ws_plan *plan, const ws_job *job, ws_buffer *w
     if (work.how.shares > 1)
         WS_TRY(ws_stream_launch(plan->host_stream, runner->helper, &launch));
 
-    run_share(job, work.workspace, work.how, 0);
+    claim_tiles(&work, 0);
     return work.how.shares > 1 ? ws_stream_synchronize(plan->host_stream) : WS_OK;
 }
 
