@@ -68,3 +68,24 @@ void check_launch_refused(ws_kernel *kernel, const ws_launch *launch, ws_status 
     assert_int_equal(ws_graph_node_count(graph), 0);
     assert_ok(ws_stream_query(suite.stream));
 }
+
+int value_of(ws_kernel *kernel)
+{
+    ws_buffer *out = new_ints(1);
+    assert_ok(ws_stream_launch(suite.stream, kernel, LAUNCH(1, 1, ws_arg_write(out))));
+    return int_at(out, 0);
+}
+
+ws_kernel_cache *new_disk_cache(const char *name)
+{
+    char relative[128];
+    char path[TEST_PATH_BYTES];
+    snprintf(relative, sizeof relative, "%s-%s", name, suite.info.name);
+    test_scratch_path(path, relative);
+
+    ws_store_options disk = {.struct_size = sizeof disk, .path = path};
+    ws_kernel_cache_options options = {.struct_size = sizeof options, .disk = &disk};
+    ws_kernel_cache *cache;
+    assert_ok(ws_kernel_cache_create(suite.device, &options, &cache));
+    return own_kernel_cache(cache);
+}

@@ -14,28 +14,6 @@ static ws_kernel_source constant_source(const char *const *define)
     return source;
 }
 
-static int value_of(ws_kernel *kernel)
-{
-    ws_buffer *out = new_ints(1);
-    assert_ok(ws_stream_launch(suite.stream, kernel, LAUNCH(1, 1, ws_arg_write(out))));
-    return int_at(out, 0);
-}
-
-/* Caches of one name share a folder, as two processes would. */
-static ws_kernel_cache *new_cache(const char *name)
-{
-    char relative[128];
-    char path[TEST_PATH_BYTES];
-    snprintf(relative, sizeof relative, "%s-%s", name, suite.info.name);
-    test_scratch_path(path, relative);
-
-    ws_store_options disk = {.struct_size = sizeof disk, .path = path};
-    ws_kernel_cache_options options = {.struct_size = sizeof options, .disk = &disk};
-    ws_kernel_cache *cache;
-    assert_ok(ws_kernel_cache_create(suite.device, &options, &cache));
-    return own_kernel_cache(cache);
-}
-
 static ws_load_report check_load(ws_kernel_cache *cache, const char *define, int wanted)
 {
     ws_kernel_source source = constant_source(define ? &define : NULL);
@@ -48,7 +26,7 @@ static ws_load_report check_load(ws_kernel_cache *cache, const char *define, int
 
 TEST(a_kernel_is_compiled_once_for_each_set_of_defines)
 {
-    ws_kernel_cache *cache = new_cache("once");
+    ws_kernel_cache *cache = new_disk_cache("once");
     assert_int_equal(check_load(cache, NULL, 7).origin, WS_ORIGIN_COMPILED);
     assert_int_equal(check_load(cache, NULL, 7).origin, WS_ORIGIN_MEMORY);
 
@@ -56,7 +34,7 @@ TEST(a_kernel_is_compiled_once_for_each_set_of_defines)
     assert_int_equal(report.origin, WS_ORIGIN_COMPILED);
     assert_int_equal(report.miss, WS_MISS_OPTIONS);
 
-    ws_kernel_cache *later = new_cache("once");
+    ws_kernel_cache *later = new_disk_cache("once");
     assert_int_equal(check_load(later, "VALUE=-12", -12).origin, WS_ORIGIN_DISK);
     assert_int_equal(check_load(later, NULL, 7).origin, WS_ORIGIN_DISK);
 
@@ -72,7 +50,7 @@ TEST(a_constant_may_go_by_its_number_but_a_macro_may_not)
     ws_kernel_source source = constant_source(&define);
     ws_kernel *kernel;
     if (suite_binds())
-        check_load(new_cache("number"), define, 5);
+        check_load(new_disk_cache("number"), define, 5);
     else
         assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_INVALID, "not NAME");
 }
@@ -80,7 +58,7 @@ TEST(a_constant_may_go_by_its_number_but_a_macro_may_not)
 TEST(a_build_fills_the_disk_and_a_get_never_compiles)
 {
     ws_kernel_source source = constant_source(NULL);
-    ws_kernel_cache *cache = new_cache("build");
+    ws_kernel_cache *cache = new_disk_cache("build");
     ws_kernel *kernel;
     assert_fails(ws_kernel_cache_get(cache, &source, NULL, &kernel), WS_NOT_FOUND, "missed");
 
@@ -101,7 +79,7 @@ TEST(a_job_loads_in_the_background)
     ws_kernel_source source = constant_source(NULL);
     ws_kernel_job *job;
     ws_kernel *kernel;
-    assert_ok(ws_kernel_job_start(new_cache("job"), &source, &job));
+    assert_ok(ws_kernel_job_start(new_disk_cache("job"), &source, &job));
     ws_status status = ws_kernel_job_wait(job, WS_FOREVER, NULL, &kernel);
     ws_kernel_job_release(job);
     assert_ok(status);

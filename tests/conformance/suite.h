@@ -60,6 +60,12 @@ ws_kernel *new_add(uint32_t block);
 /* A kernel of gpu.cu, under the given macro. */
 ws_kernel *new_gpu_kernel(const char *entry, const char *macro);
 
+/* What one thread of a kernel stores in its one buffer. */
+int value_of(ws_kernel *kernel);
+
+/* Caches of one name share a folder, as two processes would. */
+ws_kernel_cache *new_disk_cache(const char *name);
+
 /* Streams and graphs must agree, and neither may keep anything of the launch. */
 void check_launch_refused(ws_kernel *kernel, const ws_launch *launch, ws_status status,
                           const char *text);

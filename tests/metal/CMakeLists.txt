@@ -55,3 +55,19 @@ foreach(name cli conformance device_faults stream_faults streams)
     add_test(NAME metal_${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(metal_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
+
+warmstart_test(metal INTERNAL main.c
+    archives.c
+    constants.c
+    layouts.c
+    native.c
+    sources.c
+    strictness.c
+    work.c
+    LIBRARIES metal_objects metal_double conformance_fixture)
+add_dependencies(test_metal metal_library warmstart_command)
+
+warmstart_test(metal_faults INTERNAL faults.c ../support/allocations.c
+               LIBRARIES metal_objects metal_double)
+target_link_options(test_metal_faults PRIVATE
+    LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)

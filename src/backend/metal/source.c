@@ -348,7 +348,6 @@ static ws_status add_macros(const ws_kernel_source *source, ws_metal_unit *unit)
 
 ws_status ws_metal_assemble(const ws_kernel_source *source, ws_metal_unit *unit)
 {
-    WS_TRY(check_no_nul(source->name, source->code, source->code_size));
     assembly self = {.source = source, .constants = &unit->constants};
     file top = {.name = source->name,
                 .path = source->path,

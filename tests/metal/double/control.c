@@ -86,7 +86,7 @@ bool double_settles_at(size_t count)
 {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += PATIENCE_SECONDS;
+    limit.tv_sec += setting("METAL_DOUBLE_PATIENCE", PATIENCE_SECONDS);
 
     pthread_mutex_lock(&double_lock);
     while (counts.objects > count &&

@@ -28,7 +28,8 @@ DOUBLE_API const char *double_stop_failing(void);
 /* While it is held, no command buffer starts. */
 DOUBLE_API void double_hold(bool held);
 
-/* Whether the number of live objects falls to `count` within a few seconds. */
+/* Whether the number of live objects falls to `count` within $METAL_DOUBLE_PATIENCE seconds, or 5.
+ */
 DOUBLE_API bool double_settles_at(size_t count);
 
 typedef struct double_counts {
