@@ -53,8 +53,11 @@ set(environment
     LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
 foreach(name cli conformance device_faults stream_faults streams)
     add_test(NAME metal_${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(metal_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+    list(APPEND reruns metal_${name})
 endforeach()
+add_test(NAME metal_page COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/page.sh ${PROJECT_BINARY_DIR}
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(${reruns} metal_page PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 
 warmstart_test(metal INTERNAL main.c
     archives.c

@@ -77,7 +77,9 @@ def find_faults(table: str, reference: Reference) -> tuple[int, list[str]]:
             faults.append(f"{owner} {selector} is {ours}, and Apple's is {theirs or 'missing'}")
 
     classes = re.findall(r"^\s+C\((\w+)\)", table, re.M)
-    faults += [f"{name} is no class" for name in classes if f"DEF_CLS({name})" not in reference.text]
+    faults += [
+        f"{name} is no class" for name in classes if f"DEF_CLS({name})" not in reference.text
+    ]
 
     constants = re.findall(r"^\s+(MTL|NS)(\w+) = (\w+)", table, re.M)
     for space, name, value in constants:

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The example in docs/metal.md gives what the page says.
+source tests/project/common.sh
+
+block() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" docs/metal.md
+}
+
+block metal >"$scratch/ramp.metal"
+block sh >"$scratch/run.sh"
+(cd "$scratch" && PATH=$build:$PATH bash -e run.sh)
+
+read -r -a values < <(tail -c 16 "$scratch/ramp.npy" | od -An -td4)
+grep -q "writes ${values[0]}, ${values[1]}, ${values[2]} and ${values[3]}:" docs/metal.md ||
+    fail "the example wrote ${values[*]}"
