@@ -9,4 +9,7 @@ warmstart_embed_text(image_pipeline image_pipeline_cu image_pipeline.cu)
 
 add_executable(make_sudoku make_sudoku.c)
 
-add_subdirectory(embedded_kernel)
+# Its build runs the command.
+if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(embedded_kernel)
+endif()

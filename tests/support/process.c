@@ -9,12 +9,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
 enum { SIGNAL_STATUS = 128 };
 
 void test_build_path(char path[TEST_PATH_BYTES], const char *relative)
 {
     char program[TEST_PATH_BYTES] = "";
+#ifdef __APPLE__
+    assert_that(_NSGetExecutablePath(program, &(uint32_t){sizeof program}) == 0,
+                "cannot find myself");
+#else
     assert_that(readlink("/proc/self/exe", program, sizeof program - 1) > 0, "cannot find myself");
+#endif
     int folder = (int)(strrchr(program, '/') - program);
     int length = snprintf(path, TEST_PATH_BYTES, "%.*s/../%s", folder, program, relative);
     assert_that(length < TEST_PATH_BYTES, "the path of %s is too long", relative);

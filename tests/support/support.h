@@ -12,6 +12,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#ifdef __APPLE__
+extern char **environ;
+#endif
+
 enum { TEST_PATH_BYTES = 1024 };
 
 /* Fails the test. Unlike cmocka's own, the analyser knows that this does not return. */

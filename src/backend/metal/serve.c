@@ -115,6 +115,24 @@ static void await_run(run *work)
         work->failure = explain(work, status);
 }
 
+/* Ends a run, and with it the records that come straight after it. A fence that was queued during a
+ * wait for the stream then does not leave it busy. */
+static void end_run(ws_metal_stream *self, run *work)
+{
+    ws_metal_entry *item;
+    while ((item = first_waiting(self)) && item->number == self->ended + work->count + 1 &&
+           item->command.kind == WS_COMMAND_RECORD && work->count < MAX_RUN)
+        take(work, item);
+
+    for (size_t index = 0; index < work->count; index++) {
+        item = work->entries[index];
+        if (item->command.kind == WS_COMMAND_RECORD)
+            ws_metal_reach(item->command.event.event, item->record,
+                           WS_MAX(item->record_time, self->end_time));
+    }
+    self->ended += work->count;
+}
+
 /* Called without the lock. The command buffer goes first, because it holds the run's buffers. */
 static void retire(ws_metal_stream *self, run *work)
 {
@@ -126,11 +144,7 @@ static void retire(ws_metal_stream *self, run *work)
         self->first_failed = self->ended + 1;
     }
     self->end_time = WS_MAX(self->end_time, work->end_time);
-    const ws_metal_entry *last = work->entries[work->count - 1];
-    if (last->command.kind == WS_COMMAND_RECORD)
-        ws_metal_reach(last->command.event.event, last->record,
-                       WS_MAX(last->record_time, self->end_time));
-    self->ended += work->count;
+    end_run(self, work);
     pthread_cond_broadcast(&self->progress);
     pthread_mutex_unlock(&ws_metal_lock);
 

@@ -31,7 +31,7 @@ static ws_status enqueue(ws_metal_stream *self, const ws_command *command)
     if (!item)
         return WS_NO_MEMORY;
     ws_command_copy(&item->command, command, item->room);
-    self->submitted++;
+    item->number = ++self->submitted;
 
     if (command->kind == WS_COMMAND_RECORD) {
         item->record =

@@ -52,6 +52,7 @@ typedef struct ws_metal_event {
 /* A command that waits for the stream's thread. */
 typedef struct ws_metal_entry {
     ws_link link;
+    uint64_t number;
     ws_metal_mark awaited; /* Of a wait. */
     uint64_t record;       /* Of a record: its number, and when it was queued. */
     uint64_t record_time;
