@@ -1,3 +1,8 @@
+# The benchmarks read /proc.
+if(APPLE)
+    return()
+endif()
+
 # The tests use this part too.
 add_library(bench_cells STATIC cell.c timing.c workload.c)
 target_include_directories(bench_cells PUBLIC .)

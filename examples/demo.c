@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 #include <warmstart/warmstart.h>
 
 #include "puzzles.h"
