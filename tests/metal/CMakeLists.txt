@@ -22,8 +22,10 @@ add_library(metal_double SHARED
     double/pipeline.c
     double/queue.c
     double/reflection.c)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/runtime)
+file(CREATE_LINK ${OBJC_INCLUDE_DIR}/objc ${CMAKE_CURRENT_BINARY_DIR}/runtime/objc SYMBOLIC)
+target_include_directories(metal_double SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/runtime)
 target_include_directories(metal_double PRIVATE ..)
-target_compile_options(metal_double PRIVATE -idirafter ${OBJC_INCLUDE_DIR})
 target_compile_definitions(metal_double PRIVATE
     DOUBLE_COMPILER="${CMAKE_CURRENT_SOURCE_DIR}/double/compile.py")
 target_link_libraries(metal_double PRIVATE ${OBJC_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

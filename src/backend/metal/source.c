@@ -124,6 +124,8 @@ static void mark_line(ws_text *text, const file *current)
     ws_text_print(text, "\"\n");
 }
 
+/* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it. */
+
 /* A header that includes itself in the end must have a guard, so it is empty the second time. */
 static ws_status add_header(assembly *self, file *header)
 {
@@ -320,6 +322,8 @@ static ws_status add_file(assembly *self, file *current)
     ws_free(code);
     return status;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 bool ws_metal_declares(const ws_metal_unit *unit, const char *define)
 {

@@ -130,16 +130,16 @@ typedef struct function {
 
 extern const kind options_kind, library_kind, function_kind, constant_kind, values_kind;
 
-object *new_library_from_source(SELF(object), object *source, object *options, object **error);
+object *new_library_from_source(SELF(object), object *source, object *chosen, object **error);
 object *new_library_from_data(SELF(object), object *data, object **error);
 
 /* pipeline.c. A pipeline is a `function` too. */
 
 extern const kind descriptor_kind, pipeline_kind, archive_descriptor_kind, archive_kind;
 
-object *new_pipeline(SELF(object), object *descriptor, size_t options, object **reflection,
+object *new_pipeline(SELF(object), object *given, size_t options, object **reflection,
                      object **error);
-object *new_archive(SELF(object), object *descriptor, object **error);
+object *new_archive(SELF(object), object *given, object **error);
 
 /* reflection.c */
 

@@ -86,6 +86,7 @@ void *retain(void *instance)
     return self;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): objects hold each other only a few deep. */
 static void release_held(object *self)
 {
     for (size_t index = 0; index < self->held_count; index++)
@@ -111,6 +112,7 @@ void release(void *instance)
     pthread_cond_broadcast(&double_changed);
     pthread_mutex_unlock(&double_lock);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 void *adopt(void *owner, void *instance)
 {
