@@ -76,6 +76,23 @@ TEST(damage_is_named)
     free(words);
 }
 
+TEST(an_operation_on_constants_of_the_wrong_type_is_refused)
+{
+    enum { SPEC_CONSTANT_OP = 52, INTEGER_ADD = 128, LOGICAL_AND = 167 };
+    ws_kernel *kernel;
+    ws_kernel_source source = read_shader("fold");
+    uint32_t *words = (uint32_t *)source.code;
+
+    /* The validator alone passes a logical operation on integers here. */
+    int changed = 0;
+    for (uint32_t *at = words + HEADER_WORDS; at < words + source.code_size / 4; at += *at >> 16) {
+        if ((*at & 0xffff) == SPEC_CONSTANT_OP && at[3] == INTEGER_ADD && !changed++)
+            at[3] = LOGICAL_AND;
+    }
+    assert_fails(load_with(source, NULL, &kernel), WS_BAD_INPUT, "LogicalAnd");
+    free(words);
+}
+
 TEST(any_damage_to_one_word_gives_a_status)
 {
     const char *names[] = {"sized", "mixed", "constants"};
@@ -295,6 +312,7 @@ int run_module_tests(void)
     const struct CMUnitTest tests[] = {
         SPIED(a_module_that_is_cut_anywhere_never_reaches_the_driver),
         CASE(damage_is_named),
+        CASE(an_operation_on_constants_of_the_wrong_type_is_refused),
         CASE(any_damage_to_one_word_gives_a_status),
         CASE(what_a_launch_cannot_supply_is_refused),
         CASE(a_feature_that_the_device_lacks_is_named),

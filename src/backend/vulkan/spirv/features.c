@@ -7,14 +7,14 @@
 enum { WIDE = 64 };
 
 typedef struct need {
-    uint32_t id;
     const char *name;
+    uint32_t id;
     bool is_met;
 } need;
 
 #define CAPABILITY(name, is_met)                                                                   \
     {                                                                                              \
-        SpvCapability##name, #name, is_met                                                         \
+#name, SpvCapability##name, is_met                                                         \
     }
 
 static ws_status fail_lacks(const ws_vulkan_adapter *adapter, const char *kind, const char *name)
@@ -97,17 +97,17 @@ static ws_status check_extension(const ws_vulkan_adapter *adapter, const char *n
 {
     bool is_1_3 = adapter->version >= VK_API_VERSION_1_3;
     const need needs[] = {
-        {0, "SPV_KHR_16bit_storage", true},
-        {0, "SPV_KHR_8bit_storage", true},
-        {0, "SPV_KHR_device_group", true},
-        {0, "SPV_KHR_float_controls", true},
-        {0, "SPV_KHR_storage_buffer_storage_class", true},
-        {0, "SPV_KHR_variable_pointers", true},
-        {0, "SPV_KHR_vulkan_memory_model", true},
-        {0, "SPV_EXT_descriptor_indexing", true},
-        {0, "SPV_KHR_integer_dot_product", is_1_3},
-        {0, "SPV_KHR_non_semantic_info", is_1_3},
-        {0, "SPV_EXT_shader_atomic_float_add", adapter->has_atomic_float},
+        {"SPV_KHR_16bit_storage", 0, true},
+        {"SPV_KHR_8bit_storage", 0, true},
+        {"SPV_KHR_device_group", 0, true},
+        {"SPV_KHR_float_controls", 0, true},
+        {"SPV_KHR_storage_buffer_storage_class", 0, true},
+        {"SPV_KHR_variable_pointers", 0, true},
+        {"SPV_KHR_vulkan_memory_model", 0, true},
+        {"SPV_EXT_descriptor_indexing", 0, true},
+        {"SPV_KHR_integer_dot_product", 0, is_1_3},
+        {"SPV_KHR_non_semantic_info", 0, is_1_3},
+        {"SPV_EXT_shader_atomic_float_add", 0, adapter->has_atomic_float},
     };
 
     for (const need *item = needs; item < needs + WS_COUNT_OF(needs); item++)
@@ -119,10 +119,9 @@ static ws_status check_extension(const ws_vulkan_adapter *adapter, const char *n
 
 #define BY_WIDTH(name)                                                                             \
     {                                                                                              \
-        SpvExecutionMode##name, #name,                                                             \
-            width == WIDE               ? adapter->v12.shader##name##Float64                       \
-            : width == WS_SPV_WORD_BITS ? adapter->v12.shader##name##Float32                       \
-                                        : adapter->v12.shader##name##Float16                       \
+#name, SpvExecutionMode##name,                                                             \
+            width == WIDE ? adapter->v12.shader##name##Float64 : width == WS_SPV_WORD_BITS         \
+            ? adapter->v12.shader##name##Float32 : adapter->v12.shader##name##Float16              \
     }
 
 static ws_status check_float_mode(const ws_vulkan_adapter *adapter, uint32_t mode, uint32_t width)

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-enum { BOUND_WORD = 3 };
-
 bool ws_spv_constant(const ws_spv_module *module, uint32_t id, uint64_t *bits)
 {
     const uint32_t *at = module->ids[id].definition;
@@ -110,7 +108,7 @@ static spv_result_t index_instruction(void *context, const spv_parsed_instructio
 
 static ws_status build_index(spv_context context, ws_spv_module *module)
 {
-    module->id_count = module->words.items[BOUND_WORD];
+    module->id_count = module->words.items[WS_SPV_BOUND_WORD];
     module->ids = ws_allocate(module->id_count, sizeof *module->ids);
     if (!module->ids)
         return WS_NO_MEMORY;

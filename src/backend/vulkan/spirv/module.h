@@ -6,7 +6,7 @@
 #include "backend/vulkan/spirv/spirv.h"
 #include "backend/vulkan/spirv/tools.h"
 
-enum { WS_SPV_HEADER_WORDS = 5, WS_SPV_WORD_BITS = 32 };
+enum { WS_SPV_BOUND_WORD = 3, WS_SPV_HEADER_WORDS = 5, WS_SPV_WORD_BITS = 32 };
 
 typedef struct ws_spv_id {
     const uint32_t *definition; /* The instruction that makes it. */

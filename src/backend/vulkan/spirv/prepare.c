@@ -33,12 +33,43 @@ static ws_status copy_words(const ws_kernel_source *source, ws_u32_array *words)
     return WS_OK;
 }
 
+/* The validator does not check the types in an OpSpecConstantOp. It does check them when the same
+ * operation is an instruction, so this appends a function that repeats each as one. */
+static ws_status append_operations(const ws_spv_module *module, ws_u32_array *words)
+{
+    const uint32_t *entry = module->ids[module->entry].definition;
+    uint32_t id = module->id_count;
+    const uint32_t start[] = {5 << SpvWordCountShift | SpvOpFunction, entry[1], id, 0, entry[4],
+                              2 << SpvWordCountShift | SpvOpLabel,    id + 1};
+    const uint32_t end[] = {1 << SpvWordCountShift | SpvOpReturn,
+                            1 << SpvWordCountShift | SpvOpFunctionEnd};
+    id += 2;
+
+    WS_TRY(ws_array_reserve(words, module->words.count + WS_COUNT_OF(start) + WS_COUNT_OF(end)));
+    uint32_t *out = mempcpy(words->items + words->count, start, sizeof start);
+    WS_SPV_EACH (at, module) {
+        if (ws_spv_op(at) != SpvOpSpecConstantOp)
+            continue;
+        const uint32_t head[] = {(ws_spv_length(at) - 1) << SpvWordCountShift | at[3], at[1], id++};
+        out = mempcpy(out, head, sizeof head);
+        out = mempcpy(out, at + 4, (ws_spv_length(at) - 4) * sizeof *at);
+    }
+    out = mempcpy(out, end, sizeof end);
+
+    words->count = (size_t)(out - words->items);
+    words->items[WS_SPV_BOUND_WORD] = id;
+    return WS_OK;
+}
+
 static ws_status specialise(const ws_vulkan_adapter *adapter, const ws_kernel_source *source,
                             ws_spv_module *module)
 {
     ws_u32_array frozen = {0};
     ws_status status = ws_spv_specialise(module, source->defines, source->define_count, &frozen);
-    if (status != WS_OK || frozen.count == 0) {
+    size_t count = frozen.count;
+    if (status == WS_OK && count)
+        status = append_operations(module, &frozen);
+    if (status != WS_OK || count == 0) {
         ws_array_free(&frozen);
         return status;
     }
@@ -46,9 +77,10 @@ static ws_status specialise(const ws_vulkan_adapter *adapter, const ws_kernel_so
     ws_spv_module_free(module);
     module->words = frozen;
     status = ws_spv_read(adapter, module);
+    module->words.count = count;
     if (status == WS_BAD_INPUT)
         return ws_fail(source->define_count ? WS_INVALID : WS_BAD_INPUT,
-                       "the values of its specialisation constants make it %s", ws_last_error());
+                       "its specialisation constants make it %s", ws_last_error());
     return status == WS_OK ? ws_spv_choose_entry(module, source->entry) : status;
 }
 
