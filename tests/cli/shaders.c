@@ -57,6 +57,17 @@ static void the_language_of_the_file_picks_the_device(void **state)
     assert_has(last.out, wanted);
 }
 
+static void an_entry_called_main_is_embedded_under_the_name_of_its_file(void **state)
+{
+    (void)state;
+    /* The header, and a compute entry point: all that embedding reads. */
+    const uint32_t words[] = {0x07230203, 0x10000, 0, 2, 0, 5 << 16 | 15, 5, 1, 0x6e69616d, 0};
+    test_write_file("blur.spv", words, sizeof words);
+    test_write_file("sharpen.spv", words, sizeof words);
+    assert_exits(0, "kernel embed blur.spv sharpen.spv:main -o registry.c");
+    assert_has(last.out, "registry.c: blur, sharpen\n");
+}
+
 static void mistakes_are_named(void **state)
 {
     (void)state;
@@ -88,6 +99,7 @@ int test_shaders(const char *name)
         cmocka_unit_test(a_shader_runs_and_its_second_process_is_warm),
         cmocka_unit_test(a_build_sets_a_constant_and_warms_the_cache),
         cmocka_unit_test(the_language_of_the_file_picks_the_device),
+        cmocka_unit_test(an_entry_called_main_is_embedded_under_the_name_of_its_file),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests_name("shaders", tests, NULL, NULL);

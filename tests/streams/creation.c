@@ -56,6 +56,26 @@ TEST(default_streams_are_shared_and_run_work)
     assert_fails(ws_stream_default(suite.device, 2, &stream), WS_INVALID, "2 is not a priority");
 }
 
+static bool gets_sound_default_streams(void)
+{
+    bool passed = true;
+    for (ws_priority priority = WS_PRIORITY_LOW; priority <= WS_PRIORITY_HIGH; priority++) {
+        ws_stream *stream;
+        passed = passed && ws_stream_default(suite.device, priority, &stream) == WS_OK &&
+                 ws_stream_call(stream, count_call, &watched_releases) == WS_OK &&
+                 ws_stream_synchronize(stream) == WS_OK;
+    }
+    return passed;
+}
+
+TEST(a_forked_child_gets_fresh_default_streams_for_those_that_were_busy)
+{
+    need_cpu();
+    for (ws_priority priority = WS_PRIORITY_LOW; priority <= WS_PRIORITY_HIGH; priority++)
+        close_gate(default_stream(priority));
+    in_forked_child(gets_sound_default_streams);
+}
+
 TEST(a_batch_has_distinct_streams_or_none)
 {
     ws_stream *streams[3];
@@ -137,6 +157,7 @@ int run_creation_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(effective_priorities_are_in_order_however_a_stream_is_got),
         CASE(default_streams_are_shared_and_run_work),
+        CASE(a_forked_child_gets_fresh_default_streams_for_those_that_were_busy),
         CASE(a_batch_has_distinct_streams_or_none),
         CASE(a_group_is_found_by_name_until_its_last_handle_goes),
         CASE(a_group_deals_its_streams_in_turn_and_waits_for_all),

@@ -70,7 +70,7 @@ static ws_status wrap_stream(void *device, void *native, ws_backend_stream *stre
     ws_cpu_pool_lock();
     ws_cpu_stream *unused = fresh.self;
     ws_cpu_stream *old = self->default_stream;
-    if (!old || (old->failure && old->handles == 1)) {
+    if (!old || old->failure) {
         self->default_stream = unused;
         unused = old;
     }

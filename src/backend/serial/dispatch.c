@@ -50,18 +50,17 @@ void ws_serial_free_spare_batch(ws_serial *serial)
     serial->spare_batch = NULL;
 }
 
-static ws_status make_room(gathering *work, size_t step_count)
+/* NULL if memory ran out. */
+static ws_serial_batch *batch_with_room(gathering *work, size_t step_count)
 {
     ws_serial *serial = work->serial;
-    if (work->batch)
-        return ws_array_reserve(&work->batch->steps, step_count);
-
-    if (!serial->spare_batch)
+    if (!work->batch && !serial->spare_batch)
         serial->spare_batch = ws_allocate(1, sizeof *serial->spare_batch);
-    ws_serial_batch *batch = serial->spare_batch;
-    if (!batch)
-        return WS_NO_MEMORY;
-    WS_TRY(ws_array_reserve(&batch->steps, step_count));
+    ws_serial_batch *batch = work->batch ? work->batch : serial->spare_batch;
+    if (!batch || ws_array_reserve(&batch->steps, step_count) != WS_OK)
+        return NULL;
+    if (work->batch)
+        return batch;
 
     serial->spare_batch = NULL;
     *batch = (ws_serial_batch){.number = serial->batches_made++, .steps = batch->steps};
@@ -69,7 +68,7 @@ static ws_status make_room(gathering *work, size_t step_count)
     ws_list_append(&serial->batches, &batch->link);
     serial->batch_count++;
     work->batch = batch;
-    return WS_OK;
+    return batch;
 }
 
 static bool is_clocked(const ws_serial *serial, const ws_entry *entry)
@@ -125,7 +124,7 @@ static bool reads_a_download(const ws_serial *serial, const ws_entry *entry)
 
     for (ws_link *at = serial->downloads.next; at != &serial->downloads; at = at->next) {
         const ws_entry *download = WS_CONTAINER(at, ws_entry, download_link);
-        if (ws_spans_overlap(&download->command->copy.target, &entry->command->copy.source))
+        if (ws_spans_overlap(&download->command->copy.target, &entry->steps->command->copy.source))
             return true;
     }
     return false;
@@ -134,15 +133,14 @@ static bool reads_a_download(const ws_serial *serial, const ws_entry *entry)
 static void add_steps(gathering *work, ws_entry *entry)
 {
     ws_serial *serial = work->serial;
-    ws_status status = make_room(work, entry->step_count);
-    if (status != WS_OK) {
-        entry->failure = last_failure(status);
+    ws_serial_batch *batch = batch_with_room(work, entry->step_count);
+    if (!batch) {
+        entry->failure = last_failure(WS_NO_MEMORY);
         entry->stream->is_doomed = true;
         ride_or_end(serial, entry);
         return;
     }
 
-    ws_serial_batch *batch = work->batch;
     entry->first_step = batch->steps.count;
     memcpy(batch->steps.items + batch->steps.count, entry->steps,
            entry->step_count * sizeof *entry->steps);
@@ -152,7 +150,7 @@ static void add_steps(gathering *work, ws_entry *entry)
     if (kind == WS_STEP_DOWNLOAD)
         ws_list_append(&serial->downloads, &entry->download_link);
     if (kind == WS_STEP_DOWNLOAD || kind == WS_STEP_UPLOAD)
-        batch->staged_bytes += entry->command->copy.target.size;
+        batch->staged_bytes += entry->steps->command->copy.target.size;
     join(serial, batch, entry);
 
     batch->is_full =

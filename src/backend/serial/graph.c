@@ -11,11 +11,11 @@ typedef struct ws_piece {
     ws_step recorded; /* Stands for the run once it has a `recording`. */
 } ws_piece;
 
-typedef struct executable {
+typedef struct replayable {
     ws_program *program;
     size_t replays; /* Of this program. */
     ws_entry *last; /* The end of the latest replay. */
-} executable;
+} replayable;
 
 typedef struct place {
     uint32_t depth;
@@ -130,10 +130,10 @@ static ws_status record(const ws_serial *serial, ws_program *program)
     return WS_OK;
 }
 
-ws_status ws_serial_instantiate(void *device, const ws_dag *dag, ws_backend_object *made)
+ws_status ws_serial_instantiate(void *device, const ws_dag *dag, ws_backend_object *executable)
 {
     ws_serial *serial = ws_serial_of(device);
-    executable *self = ws_allocate(1, sizeof *self);
+    replayable *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
 
@@ -141,16 +141,16 @@ ws_status ws_serial_instantiate(void *device, const ws_dag *dag, ws_backend_obje
     if (status == WS_OK)
         status = record(serial, self->program);
     if (status == WS_OK)
-        *made = (ws_backend_object){.self = self};
+        *executable = (ws_backend_object){.self = self};
     else
         ws_serial_executable_destroy(device, self);
     return status;
 }
 
-void ws_serial_executable_destroy(void *device, void *made)
+void ws_serial_executable_destroy(void *device, void *executable)
 {
     ws_serial *serial = ws_serial_of(device);
-    executable *self = made;
+    replayable *self = executable;
     if (!ws_serial_is_forked(serial)) {
         pthread_mutex_lock(&serial->lock);
         ws_program_release(serial, self->program);
@@ -160,13 +160,14 @@ void ws_serial_executable_destroy(void *device, void *made)
     ws_free(self);
 }
 
-ws_status ws_serial_update(void *device, void *made, const ws_dag *current, const ws_dag *next,
+ws_status ws_serial_update(void *device, void *executable, const ws_dag *current,
+                           const ws_dag *next,
                            uint32_t *node) /* NOLINT(readability-non-const-parameter) */
 {
     (void)current;
     (void)node;
     ws_serial *serial = ws_serial_of(device);
-    executable *self = made;
+    replayable *self = executable;
     ws_program *program;
     WS_TRY(create_program(serial, next, &program));
 
@@ -202,7 +203,7 @@ static ws_status create_entries(const ws_serial *serial, ws_program *program, ws
     return WS_OK;
 }
 
-static void enqueue_all(ws_serial *serial, ws_serial_stream *stream, executable *self,
+static void enqueue_all(ws_serial *serial, ws_serial_stream *stream, replayable *self,
                         const ws_link *entries)
 {
     pthread_mutex_lock(&serial->lock);
@@ -213,11 +214,11 @@ static void enqueue_all(ws_serial *serial, ws_serial_stream *stream, executable 
     ws_serial_unlock(serial);
 }
 
-ws_status ws_serial_replay(ws_serial *serial, ws_serial_stream *stream, void *made)
+ws_status ws_serial_replay(ws_serial *serial, ws_serial_stream *stream, void *executable)
 {
     /* An executable that is updated before each replay would never use a recording twice. If one
      * cannot be made, the steps are simply encoded each time. */
-    executable *self = made;
+    replayable *self = executable;
     if (self->replays++ == 1)
         (void)record(serial, self->program);
 
