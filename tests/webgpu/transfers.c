@@ -151,13 +151,13 @@ TEST(a_buffer_too_large_leaves_the_device_usable)
     assert_writes(new_kernel("constant_value"), 7);
 }
 
-TEST(offsets_past_four_gibibytes_are_exact)
+TEST(offsets_past_the_largest_binding_are_exact)
 {
-    const size_t far = ((size_t)4 << 30) + 1;
+    const size_t far = suite.info.max_binding_bytes + (1 << 20) + 1;
     ws_buffer *large;
     ws_status status = ws_buffer_create(suite.device, far + 16, NULL, &large);
     if (status == WS_NO_MEMORY)
-        test_skip("this device has no buffer of 4 GiB");
+        test_skip("this device can bind any of its buffers");
     assert_ok(status);
 
     char text[16] = "";
@@ -179,7 +179,7 @@ int run_transfer_tests(void)
         CASE(large_transfers_are_cut_into_pieces),
         CASE(transfers_work_after_a_trim),
         CASE(a_buffer_too_large_leaves_the_device_usable),
-        CASE(offsets_past_four_gibibytes_are_exact),
+        CASE(offsets_past_the_largest_binding_are_exact),
     };
     return cmocka_run_group_tests_name("transfers", tests, NULL, NULL);
 }

@@ -141,7 +141,7 @@ static ws_status fail_crash(const char *name, int log_channel, int outcome)
     ws_text log = {0};
     ws_status status = read_channel(log_channel, &log);
     if (status == WS_OK) {
-        const char *gist = gist_of(log.items);
+        const char *gist = log.items ? gist_of(log.items) : "";
         status = ws_fail(WS_COMPILE_ERROR, "the WGSL compiler cannot finish %s: %s%s%.*s", name,
                          cause, *gist ? ": " : "", LOG_BYTES_SHOWN, gist);
     }

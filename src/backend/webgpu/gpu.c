@@ -51,11 +51,20 @@ static void describe(WGPUAdapter handle, ws_wgpu_adapter *adapter)
                               has_feature(handle, WGPUNativeFeature_TimestampQueryInsideEncoders);
 }
 
+static int rank_of(const ws_wgpu_adapter *adapter)
+{
+    switch (adapter->type) {
+    case WGPUAdapterType_DiscreteGPU:
+        return 0;
+    case WGPUAdapterType_IntegratedGPU:
+        return 1;
+    default:
+        return adapter->type == WGPUAdapterType_CPU ? 3 : 2;
+    }
+}
+
 ws_status ws_wgpu_find_adapters(const ws_wgpu_adapter **adapters, uint32_t *count)
 {
-    static const WGPUAdapterType best_first[] = {WGPUAdapterType_DiscreteGPU,
-                                                 WGPUAdapterType_IntegratedGPU,
-                                                 WGPUAdapterType_Unknown, WGPUAdapterType_CPU};
     static WGPUInstance instance;
 
     ws_quiet_drivers();
@@ -74,16 +83,19 @@ ws_status ws_wgpu_find_adapters(const ws_wgpu_adapter **adapters, uint32_t *coun
     WGPUAdapter *handles = ws_allocate(total, sizeof(WGPUAdapter));
     ws_wgpu_adapter *sorted = handles ? ws_allocate(total, sizeof *sorted) : NULL;
     total = sorted ? ws_wgpu.InstanceEnumerateAdapters(instance, NULL, handles) : 0;
+    for (size_t index = 0; index < total; index++) {
+        ws_wgpu_adapter added;
+        describe(handles[index], &added);
 
-    *adapters = sorted;
-    *count = 0;
-    for (size_t rank = 0; rank < WS_COUNT_OF(best_first); rank++) {
-        for (size_t index = 0; index < total && *count < total; index++) {
-            describe(handles[index], &sorted[*count]);
-            *count += sorted[*count].type == best_first[rank];
-        }
+        size_t place = index;
+        for (; place && rank_of(&sorted[place - 1]) > rank_of(&added); place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = added;
     }
+
     ws_free(handles);
+    *adapters = sorted;
+    *count = (uint32_t)total;
     return sorted ? WS_OK : WS_NO_MEMORY;
 }
 
@@ -106,14 +118,21 @@ ws_status ws_wgpu_fail(ws_status status, WGPUStringView message)
     return ws_fail(status, "%.*s", (int)(end - start), start);
 }
 
+/* wgpu-native mostly reports a lack of memory and a lost device as errors of validation. */
 static void on_error(const WGPUDevice *device, WGPUErrorType type, WGPUStringView message,
                      void *gpu, void *unused)
 {
-    (void)device, (void)gpu, (void)unused;
-    if (thread_error == WS_OK)
-        thread_error = type == WGPUErrorType_OutOfMemory
-                           ? ws_fail(WS_NO_MEMORY, "the device is out of memory")
-                           : ws_wgpu_fail(WS_DEVICE_ERROR, message);
+    (void)device, (void)unused;
+    if (thread_error != WS_OK)
+        return;
+
+    thread_error = ws_wgpu_fail(WS_DEVICE_ERROR, message);
+    if (type == WGPUErrorType_OutOfMemory || strstr(ws_last_error(), "Not enough memory left"))
+        thread_error =
+            ws_fail(WS_NO_MEMORY,
+                    "the device is out of memory, or its driver allows no allocation so large");
+    else if (strstr(ws_last_error(), "Parent device is lost"))
+        atomic_store(&((ws_wgpu_gpu *)gpu)->is_lost, true);
 }
 
 static void on_loss(const WGPUDevice *device, WGPUDeviceLostReason reason, WGPUStringView message,
@@ -161,7 +180,7 @@ ws_status ws_wgpu_open(const ws_wgpu_adapter *adapter, ws_wgpu_gpu *gpu)
         .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous,
                                    .callback = on_loss,
                                    .userdata1 = gpu},
-        .uncapturedErrorCallbackInfo = {.callback = on_error},
+        .uncapturedErrorCallbackInfo = {.callback = on_error, .userdata1 = gpu},
     };
     for (size_t index = 0; index < WS_COUNT_OF(features); index++)
         if (has_feature(adapter->handle, features[index].name))

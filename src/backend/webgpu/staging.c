@@ -42,8 +42,8 @@ ws_status ws_wgpu_stage(ws_wgpu_batch *batch, ws_wgpu_direction direction, size_
                         ws_wgpu_staged *staged)
 {
     ws_link *chunks = &batch->chunks[direction];
-    ws_wgpu_chunk *chunk = ws_list_is_empty(chunks) ? NULL : chunk_at(chunks->previous);
-    if (!chunk || size > chunk->size - chunk->used) {
+    ws_wgpu_chunk *chunk = chunk_at(chunks->previous);
+    if (ws_list_is_empty(chunks) || size > chunk->size - chunk->used) {
         size_t capacity = size <= SMALL_CHUNK_BYTES ? SMALL_CHUNK_BYTES : WS_WGPU_MOST_STAGED_BYTES;
         WS_TRY(take_chunk(batch->device, direction, capacity, &chunk));
         ws_list_append(chunks, &chunk->link);

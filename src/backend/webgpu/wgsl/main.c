@@ -98,7 +98,7 @@ static ws_status compile(void *context)
     ws_status status = ws_wgpu_pipeline_create(&compiler->gpu, &compiler->image,
                                                compiler->draft.items, words[ENTRY], &pipeline);
     /* wgpu takes any unexpected failure of the driver's for the loss of the device. */
-    if (status == WS_DEVICE_ERROR && strstr(ws_last_error(), "device is lost"))
+    if (status == WS_DEVICE_ERROR && atomic_load(&compiler->gpu.is_lost))
         return ws_fail(WS_COMPILE_ERROR, "%s: naga accepts it, but the driver cannot compile it",
                        words[NAME]);
     if (status == WS_DEVICE_ERROR)
