@@ -51,6 +51,8 @@ static void describe(WGPUAdapter handle, ws_wgpu_adapter *adapter)
                               has_feature(handle, WGPUNativeFeature_TimestampQueryInsideEncoders);
 }
 
+enum { LAST_RANK = 3 };
+
 static int rank_of(const ws_wgpu_adapter *adapter)
 {
     switch (adapter->type) {
@@ -59,7 +61,7 @@ static int rank_of(const ws_wgpu_adapter *adapter)
     case WGPUAdapterType_IntegratedGPU:
         return 1;
     default:
-        return adapter->type == WGPUAdapterType_CPU ? 3 : 2;
+        return adapter->type == WGPUAdapterType_CPU ? LAST_RANK : 2;
     }
 }
 
@@ -83,19 +85,18 @@ ws_status ws_wgpu_find_adapters(const ws_wgpu_adapter **adapters, uint32_t *coun
     WGPUAdapter *handles = ws_allocate(total, sizeof(WGPUAdapter));
     ws_wgpu_adapter *sorted = handles ? ws_allocate(total, sizeof *sorted) : NULL;
     total = sorted ? ws_wgpu.InstanceEnumerateAdapters(instance, NULL, handles) : 0;
-    for (size_t index = 0; index < total; index++) {
-        ws_wgpu_adapter added;
-        describe(handles[index], &added);
 
-        size_t place = index;
-        for (; place && rank_of(&sorted[place - 1]) > rank_of(&added); place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = added;
-    }
-
-    ws_free(handles);
     *adapters = sorted;
-    *count = (uint32_t)total;
+    *count = 0;
+    for (int rank = 0; rank <= LAST_RANK; rank++) {
+        for (size_t index = 0; index < total; index++) {
+            ws_wgpu_adapter found;
+            describe(handles[index], &found);
+            if (rank_of(&found) == rank)
+                sorted[(*count)++] = found;
+        }
+    }
+    ws_free(handles);
     return sorted ? WS_OK : WS_NO_MEMORY;
 }
 
