@@ -92,6 +92,9 @@ typedef struct ws_stream_table {
     /* WS_NOT_READY needs no message. */
     ws_status (*query)(void *device, void *stream);
     ws_status (*synchronize)(void *device, void *stream);
+    /* Optional. What is submitted between a call with true and one with false may be kept on the
+     * host until the second, and go to the device as one. */
+    void (*hold_back)(void *device, void *stream, bool holds);
 } ws_stream_table;
 
 typedef struct ws_event_table {

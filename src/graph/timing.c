@@ -11,6 +11,13 @@ struct ws_timing {
     atomic_bool counted;
 };
 
+static void hold_back(const ws_stream *stream, bool holds)
+{
+    const ws_device *device = stream->queue.device;
+    if (device->backend->streams.hold_back)
+        device->backend->streams.hold_back(device->self, stream->queue.stream.self, holds);
+}
+
 static ws_status queue_timed(ws_stream *stream, ws_executable *executable, ws_timing *timing)
 {
     const ws_event_options options = {.struct_size = sizeof options, .timing = true};
@@ -21,9 +28,15 @@ static ws_status queue_timed(ws_stream *stream, ws_executable *executable, ws_ti
     timing->counters = ws_object_retain(executable->compiled.counters);
     pthread_mutex_unlock(&executable->lock);
 
-    WS_TRY(ws_stream_record(stream, timing->start));
-    WS_TRY(ws_stream_replay(stream, executable));
-    return ws_stream_record(stream, timing->end);
+    /* Else the time would include the device's pauses between three submits. */
+    hold_back(stream, true);
+    ws_status status = ws_stream_record(stream, timing->start);
+    if (status == WS_OK)
+        status = ws_stream_replay(stream, executable);
+    if (status == WS_OK)
+        status = ws_stream_record(stream, timing->end);
+    hold_back(stream, false);
+    return status;
 }
 
 ws_status ws_stream_replay_timed(ws_stream *stream, ws_executable *executable, ws_timing **timing)

@@ -110,6 +110,24 @@ TEST(a_graph_is_split_only_where_the_host_takes_part)
     assert_int_equal(spy.pipeline_binds, 2);
 }
 
+TEST(a_timed_replay_is_one_submit)
+{
+    ws_buffer *number = new_ints(1);
+    ws_executable *executable = new_executable(new_chain(number, "12"));
+    uint64_t before = backend_of(suite.device)->submitted;
+
+    ws_timing *timing;
+    double seconds;
+    assert_ok(ws_stream_replay_timed(suite.stream, executable, &timing));
+    assert_int_equal(backend_of(suite.device)->submitted, before + 1);
+    assert_ok(ws_timing_read(timing, &seconds));
+    ws_timing_release(timing);
+
+    assert_int_equal(backend_of(suite.device)->submitted, before + 1);
+    assert_true(seconds > 0);
+    assert_int_equal(int_at(number, 0), 12);
+}
+
 TEST(timestamps_keep_the_hosts_pace)
 {
     ws_event *events[40];
@@ -186,6 +204,7 @@ int run_queue_tests(void)
         SPIED(a_graph_has_a_barrier_only_between_its_levels),
         SPIED(a_graph_is_recorded_once_and_binds_only_what_changes),
         SPIED(a_graph_is_split_only_where_the_host_takes_part),
+        SPIED(a_timed_replay_is_one_submit),
         CASE(timestamps_keep_the_hosts_pace),
         CASE(threads_allocate_stage_launch_and_trim_at_once),
     };

@@ -162,7 +162,8 @@ static bool start_next(gathering *work, ws_serial_stream *stream)
 {
     ws_serial *serial = work->serial;
     ws_entry *entry = ws_entry_at(stream->queued.next);
-    if (stream->is_on_host || (entry->awaited && entry->awaited->phase == WS_ENTRY_QUEUED))
+    if (stream->is_held_back || stream->is_on_host ||
+        (entry->awaited && entry->awaited->phase == WS_ENTRY_QUEUED))
         return false;
 
     /* A replay's turn, which has no command, passes on no failure. */
@@ -331,8 +332,10 @@ ws_status ws_serial_await(ws_serial *serial, ws_entry *entry, bool block)
         return WS_OK;
 
     ws_entry_retain(entry);
-    if (block && entry->phase == WS_ENTRY_QUEUED)
+    if (block && entry->phase == WS_ENTRY_QUEUED) {
+        entry->stream->is_held_back = false;
         ws_serial_pump(serial, true);
+    }
 
     /* Until the entry is in a batch, the oldest one may be other work that takes longer. */
     while (block && entry->phase != WS_ENTRY_ENDED)

@@ -45,6 +45,7 @@ typedef struct ws_serial_stream {
     ws_serial_batch *batch; /* The newest that has an entry of its own, until that ends. */
     int priority;
     bool is_released;
+    bool is_held_back;   /* More is about to come, unless somebody waits. */
     bool is_on_host;     /* Its next entry waits for a host job. */
     bool is_doomed;      /* It will fail, so later work is skipped. */
     ws_failure *failure; /* The first among the entries that have ended. */

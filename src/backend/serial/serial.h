@@ -87,6 +87,7 @@ void ws_serial_stream_destroy(void *device, void *stream);
 ws_status ws_serial_stream_submit(void *device, void *stream, const ws_command *command);
 ws_status ws_serial_stream_query(void *device, void *stream);
 ws_status ws_serial_stream_synchronize(void *device, void *stream);
+void ws_serial_stream_hold_back(void *device, void *stream, bool holds);
 
 ws_status ws_serial_event_create(void *device, bool timing, ws_backend_object *event);
 void ws_serial_event_destroy(void *device, void *event);
@@ -103,7 +104,7 @@ ws_status ws_serial_update(void *device, void *executable, const ws_dag *current
     {                                                                                              \
         .create = ws_serial_stream_create, .destroy = ws_serial_stream_destroy,                    \
         .submit = ws_serial_stream_submit, .query = ws_serial_stream_query,                        \
-        .synchronize = ws_serial_stream_synchronize                                                \
+        .synchronize = ws_serial_stream_synchronize, .hold_back = ws_serial_stream_hold_back       \
     }
 
 #define WS_SERIAL_EVENTS                                                                           \

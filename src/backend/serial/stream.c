@@ -57,6 +57,18 @@ ws_status ws_serial_stream_submit(void *device, void *stream, const ws_command *
     return WS_OK;
 }
 
+void ws_serial_stream_hold_back(void *device, void *stream, bool holds)
+{
+    ws_serial *serial = ws_serial_of(device);
+    ws_serial_stream *self = stream;
+    if (ws_serial_lock(serial) != WS_OK)
+        return;
+
+    self->is_held_back = holds;
+    ws_serial_pump(serial, false);
+    ws_serial_unlock(serial);
+}
+
 static ws_status await(void *device, const ws_serial_stream *stream, bool block)
 {
     ws_serial *serial = ws_serial_of(device);

@@ -165,7 +165,7 @@ static ws_status encode_step(ws_vulkan_encoder *encoder, ws_vulkan_batch *batch,
 
 /* Encodes steps that lie between recordings into a command buffer of the batch's own. */
 static ws_status encode_run(ws_vulkan_device *device, ws_vulkan_batch *batch, const ws_step *steps,
-                            size_t count, bool is_last)
+                            size_t count, bool ends_work)
 {
     if (batch->own_used == batch->own.count) {
         WS_TRY(ws_array_reserve(&batch->own, 1));
@@ -180,7 +180,7 @@ static ws_status encode_run(ws_vulkan_device *device, ws_vulkan_batch *batch, co
                                   VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, steps, count));
     for (size_t index = 0; index < count; index++)
         WS_TRY(encode_step(&encoder, batch, &steps[index]));
-    if (is_last)
+    if (ends_work)
         ws_vulkan_encode_host_barrier(&encoder);
 
     WS_TRY(WS_VULKAN_CALL(device, EndCommandBuffer, commands));
@@ -192,7 +192,9 @@ static ws_status encode_and_submit(ws_vulkan_device *device, ws_vulkan_batch *ba
 {
     WS_TRY(prepare(device, batch, steps, count));
     size_t first = 0;
+    bool has_work = false;
     for (size_t index = 0; index < count; index++) {
+        has_work |= steps[index].kind != WS_STEP_TIMESTAMP;
         if (steps[index].kind != WS_STEP_RECORDING)
             continue;
         if (index > first)
@@ -202,7 +204,7 @@ static ws_status encode_and_submit(ws_vulkan_device *device, ws_vulkan_batch *ba
         WS_TRY(ws_array_push(&batch->order, recording->commands));
         first = index + 1;
     }
-    WS_TRY(encode_run(device, batch, steps + first, count - first, true));
+    WS_TRY(encode_run(device, batch, steps + first, count - first, has_work));
 
     /* Work that the validation layer has found wrong does not run. */
     WS_TRY(ws_vulkan_check_device(device));
