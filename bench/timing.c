@@ -55,29 +55,19 @@ cli_result bench_end_capture(ws_stream *stream, ws_executable **executable)
 typedef struct replay {
     ws_stream *stream;
     ws_executable *executable;
-    ws_event *start, *end;
 } replay;
 
 static cli_result replay_once(void *context, double *seconds)
 {
     const replay *self = context;
-    CLI_CHECK(ws_stream_record(self->stream, self->start));
-    CLI_CHECK(ws_stream_replay(self->stream, self->executable));
-    CLI_CHECK(ws_stream_record(self->stream, self->end));
-    return cli_check(ws_event_elapsed(self->start, self->end, seconds));
+    ws_timing *timing;
+    CLI_CHECK(ws_stream_replay_timed(self->stream, self->executable, &timing));
+    cli_result result = cli_check(ws_timing_read(timing, seconds));
+    ws_timing_release(timing);
+    return result;
 }
 
 cli_result bench_time_replay(ws_stream *stream, ws_executable *executable, double *seconds)
 {
-    ws_event_options timed = {.struct_size = sizeof timed, .timing = true};
-    replay self = {.stream = stream, .executable = executable};
-    cli_result result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &self.start));
-    if (result == CLI_DONE)
-        result = cli_check(ws_event_create(ws_stream_device(stream), &timed, &self.end));
-    if (result == CLI_DONE)
-        result = bench_sample(replay_once, &self, REPLAYING_SECONDS, seconds);
-
-    ws_event_release(self.start);
-    ws_event_release(self.end);
-    return result;
+    return bench_sample(replay_once, &(replay){stream, executable}, REPLAYING_SECONDS, seconds);
 }
