@@ -38,7 +38,7 @@ WS_API ws_status ws_event_synchronize_for(ws_event *event, uint64_t timeout);
  * timing and have been recorded. */
 WS_API ws_status ws_event_elapsed(ws_event *start, ws_event *end, double *seconds);
 
-/* CUDA: the CUevent. Otherwise NULL. */
+/* CUDA: the CUevent. Metal: the MTLSharedEvent. Otherwise NULL. */
 WS_API void *ws_event_native(const ws_event *event);
 
 #ifdef __cplusplus

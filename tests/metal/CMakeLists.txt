@@ -49,7 +49,7 @@ add_dependencies(metal_library metal_double)
 get_target_property(version warmstart SOVERSION)
 set_target_properties(metal_library PROPERTIES OUTPUT_NAME warmstart SOVERSION ${version})
 
-set(environment
+set(environment ${test_environment}
     WARMSTART_DEVICE=metal
     WARMSTART_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
     LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
@@ -76,3 +76,5 @@ warmstart_test(metal_faults INTERNAL faults.c ../support/allocations.c
                LIBRARIES metal_objects metal_double)
 target_link_options(test_metal_faults PRIVATE
     LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+# Under a sanitizer, the linker takes the double for a user of the wrappers.
+set_target_properties(test_metal_faults PROPERTIES C_VISIBILITY_PRESET default)

@@ -75,7 +75,10 @@ static ws_status run_job(job *work)
 
     ws_metal_function *function = work->function;
     function->max_block_threads = (uint32_t)ws_mtl_max_block_threads(function->pipeline);
-    function->static_shared_bytes = ws_mtl_static_shared_bytes(function->pipeline);
+
+    /* Rounded, so that a launch's own length still fits once that is rounded. */
+    function->static_shared_bytes =
+        ws_round_up(ws_mtl_static_shared_bytes(function->pipeline), WS_METAL_SHARED_ALIGNMENT);
     WS_TRY(ws_metal_reflect(work->reflection, build->source->entry, function));
     if (!build->used_saved)
         save(work);
