@@ -22,13 +22,16 @@ foreach(version 0 3)
     list(APPEND modules ${folder}/sized_1_${version}.spv)
 endforeach()
 
-set(assembly ${CMAKE_CURRENT_SOURCE_DIR}/kernels/entries.spvasm)
-add_custom_command(
-    OUTPUT ${folder}/entries.spv
-    COMMAND ${WARMSTART_SPIRV_AS} --target-env vulkan1.1 ${assembly} -o ${folder}/entries.spv
-    DEPENDS ${assembly}
-    VERBATIM)
-add_custom_target(vulkan_kernels DEPENDS ${modules} ${folder}/entries.spv)
+foreach(name entries float_modes)
+    set(assembly ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${name}.spvasm)
+    add_custom_command(
+        OUTPUT ${folder}/${name}.spv
+        COMMAND ${WARMSTART_SPIRV_AS} --target-env vulkan1.1 ${assembly} -o ${folder}/${name}.spv
+        DEPENDS ${assembly}
+        VERBATIM)
+    list(APPEND modules ${folder}/${name}.spv)
+endforeach()
+add_custom_target(vulkan_kernels DEPENDS ${modules})
 
 # One program, because each that links the whole library is large.
 warmstart_test(vulkan INTERNAL main.c ../support/allocations.c
@@ -42,7 +45,8 @@ warmstart_test(vulkan INTERNAL main.c ../support/allocations.c
     specialisation.c
     LIBRARIES conformance_fixture)
 add_dependencies(test_vulkan vulkan_kernels)
-target_include_directories(test_vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+target_include_directories(test_vulkan SYSTEM PRIVATE
+    ${VULKAN_INCLUDE_DIR} ${SPIRV_TOOLS_INCLUDE_DIR} ${SPIRV_CROSS_INCLUDE_DIR})
 foreach(call calloc realloc posix_memalign)
     target_link_options(test_vulkan PRIVATE -Wl,--wrap=${call})
 endforeach()

@@ -144,6 +144,9 @@ TEST(a_feature_that_the_device_lacks_is_named)
     able.features.v10.features.shaderInt64 = VK_TRUE;
     able.features.v12.shaderBufferInt64Atomics = VK_TRUE;
     able.features.v12.shaderSharedInt64Atomics = VK_TRUE;
+    able.features.atomic_float.shaderBufferFloat32AtomicAdd = VK_TRUE;
+    able.features.atomic_float.shaderSharedFloat32AtomicAdd = VK_TRUE;
+    able.has_atomic_float = true;
     ws_kernel_source source = read_shader("demanding");
     assert_ok(prepare(&able, &source));
 
@@ -155,12 +158,31 @@ TEST(a_feature_that_the_device_lacks_is_named)
                  {&other.features.v10.features.shaderInt64, "the capability Int64"},
                  {&other.features.v12.shaderBufferInt64Atomics, "64 bits in buffers"},
                  {&other.features.v12.shaderSharedInt64Atomics, "64 bits in shared memory"},
+                 {&other.features.atomic_float.shaderBufferFloat32AtomicAdd, "floats of 32 bits"},
                  {&other.v11.subgroupSupportedStages, "the capability GroupNonUniform"}};
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         other = able;
         *cases[index].feature = 0;
         assert_fails(prepare(&other, &source), WS_UNSUPPORTED, cases[index].message);
     }
+    free((void *)source.code);
+}
+
+TEST(float_modes_are_checked_for_each_width)
+{
+    ws_vulkan_adapter adapter = *backend_of(suite.device)->adapter;
+    ws_kernel_source source = read_shader("float_modes");
+    adapter.v12.shaderDenormPreserveFloat32 = VK_TRUE;
+    adapter.v12.shaderDenormPreserveFloat64 = VK_FALSE;
+    adapter.v12.shaderDenormFlushToZeroFloat16 = VK_TRUE;
+    assert_fails(prepare(&adapter, &source), WS_UNSUPPORTED,
+                 "DenormPreserve for floats of 64 bits");
+
+    adapter.v12.shaderDenormPreserveFloat64 = VK_TRUE;
+    adapter.v12.denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    assert_fails(prepare(&adapter, &source), WS_UNSUPPORTED, "a float mode for each width");
+    adapter.v12.denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+    assert_ok(prepare(&adapter, &source));
     free((void *)source.code);
 }
 
@@ -316,6 +338,7 @@ int run_module_tests(void)
         CASE(any_damage_to_one_word_gives_a_status),
         CASE(what_a_launch_cannot_supply_is_refused),
         CASE(a_feature_that_the_device_lacks_is_named),
+        CASE(float_modes_are_checked_for_each_width),
         CASE(a_module_is_held_to_the_devices_version),
         CASE(each_of_several_entries_takes_what_it_uses),
         CASE(uniforms_gaps_views_and_unused_bindings_are_bound),

@@ -1,6 +1,7 @@
 /* Specialisation constants, and the limits that their values must respect. */
 #include <stdio.h>
 
+#include "backend/vulkan/spirv/module.h"
 #include "tests.h"
 
 enum { EXPRESSIONS = 24, DEFINE_BYTES = 40 };
@@ -56,6 +57,34 @@ TEST(expressions_of_constants_agree_with_the_device)
         for (size_t index = 0; index < EXPRESSIONS; index++)
             assert_that(int_at(buffer, index) == int_at(buffer, EXPRESSIONS + index),
                         "expression %zu differs for %s and %s", index, a, b);
+    }
+}
+
+/* Vulkan leaves the remainders of negative numbers undefined on a device, so none can judge these.
+ */
+TEST(signed_operations_follow_the_specification)
+{
+    const struct {
+        SpvOp op;
+        uint32_t width;
+        int64_t a, b, wanted;
+    } cases[] = {{SpvOpSRem, 32, -7, 3, -1},
+                 {SpvOpSRem, 32, 7, -3, 1},
+                 {SpvOpSMod, 32, -7, 3, 2},
+                 {SpvOpSMod, 32, 7, -3, -2},
+                 {SpvOpSMod, 8, -6, 3, 0},
+                 {SpvOpSMod, 64, INT64_MIN, -1, 0},
+                 {SpvOpSConvert, 16, -5, 0, -5},
+                 {SpvOpUConvert, 8, -1, 0, 255},
+                 {SpvOpShiftRightArithmetic, 8, -128, 7, -1}};
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        uint32_t width = cases[index].width;
+        uint64_t mask = UINT64_MAX >> (64 - width);
+        ws_spv_value operands[3] = {{(uint64_t)cases[index].a & mask, width},
+                                    {(uint64_t)cases[index].b & mask, width}};
+        uint64_t result;
+        assert_ok(ws_spv_fold(cases[index].op, operands, &result));
+        assert_int_equal(result, cases[index].wanted);
     }
 }
 
@@ -119,6 +148,7 @@ int run_specialisation_tests(void)
         CASE(each_type_is_set_by_name_or_by_number),
         CASE(a_wrong_name_or_value_is_named),
         CASE(expressions_of_constants_agree_with_the_device),
+        CASE(signed_operations_follow_the_specification),
         CASE(sizes_follow_the_constants_in_every_version),
         CASE(sizes_past_a_limit_are_refused),
         CASE(values_that_make_a_module_invalid_are_refused),

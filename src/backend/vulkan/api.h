@@ -94,6 +94,8 @@ static inline ws_status ws_vulkan_check(VkResult result, const char *call)
 {
     if (result == VK_SUCCESS)
         return WS_OK;
+
+    /* Spelled out, so that the compiler and the analyser see that this is a failure. */
     ws_status status = ws_vulkan_fail(result, call);
     return status == WS_OK ? WS_DEVICE_ERROR : status;
 }
