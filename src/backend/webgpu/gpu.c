@@ -103,7 +103,10 @@ ws_status ws_wgpu_find_adapters(const ws_wgpu_adapter **adapters, uint32_t *coun
 ws_status ws_wgpu_fail(ws_status status, WGPUStringView message)
 {
     static const char *const preambles[] = {"Validation Error", "Caused by:", "In wgpu"};
-    const char *start = message.length ? message.data : "";
+    if (!message.length)
+        return ws_fail(status, "wgpu-native gave no reason");
+
+    const char *start = message.data;
     const char *end = start + message.length;
     for (size_t index = 0; index < WS_COUNT_OF(preambles); index++) {
         size_t length = strlen(preambles[index]);
