@@ -5,6 +5,7 @@
 
 /* Longer than for a GPU, because the host is less steady. */
 static const double HOST_SECONDS = 0.25;
+static const double HOST_SAMPLE_SECONDS = 0.0005;
 
 static size_t bytes_of(const bench_cell *cell, const bench_workload *work, int table)
 {
@@ -68,8 +69,10 @@ static cli_result evaluate_on_host(void *context, double *seconds)
     bench_cell *cell = context;
     ws_host_evaluation evaluation = bench_host_evaluation(cell->rows, cell->tables);
     double start = bench_seconds();
-    CLI_CHECK(ws_plan_evaluate_host(cell->plan, &evaluation));
-    *seconds = bench_seconds() - start;
+    for (size_t call = 0; call < cell->calls; call++)
+        CLI_CHECK(ws_plan_evaluate_host(cell->plan, &evaluation));
+    *seconds = (bench_seconds() - start) / (double)cell->calls;
+    cell->calls = 1 + (size_t)(HOST_SAMPLE_SECONDS / *seconds);
     return CLI_DONE;
 }
 
@@ -83,6 +86,7 @@ cli_result bench_cell_prepare(bench_cell *cell, ws_device *device, const bench_w
     CLI_CHECK(ws_plan_get_info(cell->plan, &cell->info));
 
     double unused;
+    cell->calls = 1;
     bench_cell_fill(cell, work);
     CLI_TRY(cell->info.executor == WS_EXECUTOR_VECTOR ? evaluate_on_host(cell, &unused)
                                                       : evaluate_on_device(cell, device, work));

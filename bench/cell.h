@@ -10,6 +10,7 @@ typedef struct bench_cell {
     ws_plan *plan;
     size_t rows;
     void *tables[BENCH_TABLES]; /* In host memory, of the plan's type. */
+    size_t calls;               /* On the CPU: how many the next sample is the mean of. */
 
     /* Unused by the vector executor, which works on the host's tables. */
     ws_buffer *buffers[BENCH_TABLES];

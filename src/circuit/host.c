@@ -5,7 +5,6 @@
 typedef struct transfer {
     ws_plan *plan;
     ws_request request;
-    ws_settings settings;
     char *arrays[WS_TABLE_COUNT]; /* At the next row to evaluate. */
     size_t row_bytes[WS_TABLE_COUNT];
 } transfer;
@@ -52,35 +51,63 @@ static ws_status enqueue_rows(transfer *state, size_t rows)
     return WS_OK;
 }
 
-static ws_status run_in_place(transfer *state)
+static ws_status run_staged(ws_plan *plan, const ws_request *request, const ws_job *job)
 {
-    ws_plan *plan = state->plan;
-    ws_job job = ws_job_of_arrays(&state->settings, ws_buffer_host(plan->program), state->arrays);
-    WS_TRY(ws_check_input(&state->request, &state->settings, (const void *const *)state->arrays));
-    WS_TRY(ws_plan_check_purpose(plan, state->request.samples, ws_job_wants_gradients(&job)));
-    return ws_vector_evaluate_host(plan, &job,
+    transfer state = {.plan = plan, .request = *request};
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        state.arrays[table] = job->tables[table];
+        state.row_bytes[table] = ws_dense_row_bytes(&job->settings, table);
+    }
+
+    ws_status status = WS_OK;
+    for (size_t done = 0; done < request->rows && status == WS_OK; done += plan->options.max_rows)
+        status = enqueue_rows(&state, WS_MIN(request->rows - done, plan->options.max_rows));
+
+    /* Even after a failure, no queued copy may outlive the caller's arrays. */
+    ws_status finished = ws_stream_synchronize(plan->host_stream);
+    return finished == WS_OK ? status : finished;
+}
+
+/* With copies in between, a caller may have results written over the inputs. */
+static bool outputs_are_apart(const ws_job *job)
+{
+    uintptr_t starts[WS_TABLE_COUNT], ends[WS_TABLE_COUNT];
+    size_t count = 0;
+    for (int table = 0; table < WS_TABLE_COUNT; table++) {
+        if (!job->tables[table])
+            continue;
+
+        starts[count] = (uintptr_t)job->tables[table];
+        ends[count] =
+            starts[count] + job->settings.row_count * ws_dense_row_bytes(&job->settings, table);
+        for (size_t other = 0; table >= WS_FIRST_OUTPUT && other < count; other++)
+            if (starts[count] < ends[other] && starts[other] < ends[count])
+                return false;
+        count++;
+    }
+    return true;
+}
+
+static ws_status run_in_place(ws_plan *plan, const ws_request *request, ws_job *job)
+{
+    WS_TRY(ws_check_input(request, &job->settings, (const void *const *)job->tables));
+    WS_TRY(ws_plan_check_purpose(plan, request->samples, ws_job_wants_gradients(job)));
+    job->program = ws_buffer_host(plan->program);
+    return ws_vector_evaluate_host(plan, job,
                                    plan->workspace ? plan->workspace : plan->host_workspace);
 }
 
-static ws_status run(transfer *state, size_t rows)
+static ws_status run(ws_plan *plan, const ws_request *request, ws_job *job)
 {
-    ws_plan *plan = state->plan;
     if (!plan->host_stream)
         WS_TRY(ws_stream_create(plan->device, NULL, &plan->host_stream));
     if (!plan->host_workspace && plan->options.caller_workspace)
         WS_TRY(ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL,
                                 &plan->host_workspace));
-    if (rows && plan->info.executor == WS_EXECUTOR_VECTOR &&
-        plan->options.purpose != WS_FOR_ASSIGNMENTS)
-        return run_in_place(state);
 
-    ws_status status = WS_OK;
-    for (size_t done = 0; done < rows && status == WS_OK; done += plan->options.max_rows)
-        status = enqueue_rows(state, WS_MIN(rows - done, plan->options.max_rows));
-
-    /* Even after a failure, no queued copy may outlive the caller's arrays. */
-    ws_status finished = ws_stream_synchronize(plan->host_stream);
-    return finished == WS_OK ? status : finished;
+    bool in_place = request->rows && plan->info.executor == WS_EXECUTOR_VECTOR &&
+                    plan->options.purpose != WS_FOR_ASSIGNMENTS && outputs_are_apart(job);
+    return in_place ? run_in_place(plan, request, job) : run_staged(plan, request, job);
 }
 
 static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t columns)
@@ -97,28 +124,27 @@ static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t c
 ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
                               const void *const arrays[WS_TABLE_COUNT])
 {
-    transfer state = {.plan = plan, .request = request, .settings = plan->settings};
-    ws_describe_request(&request, arrays[WS_TABLE_ROOT] != NULL, &state.settings);
-    for (int table = 0; table < WS_TABLE_COUNT; table++) {
-        state.arrays[table] = (char *)arrays[table];
-        state.row_bytes[table] = ws_dense_row_bytes(&state.settings, table);
-    }
+    ws_job job;
+    job.settings = plan->settings;
+    ws_describe_request(&request, arrays[WS_TABLE_ROOT] != NULL, &job.settings);
+    ws_job_take_arrays(&job, arrays);
 
     int32_t *own_statuses = NULL;
     if (!arrays[WS_TABLE_STATUS]) {
-        own_statuses = ws_allocate(request.rows, state.row_bytes[WS_TABLE_STATUS]);
-        state.arrays[WS_TABLE_STATUS] = (char *)own_statuses;
+        own_statuses =
+            ws_allocate(request.rows, ws_dense_row_bytes(&job.settings, WS_TABLE_STATUS));
+        job.tables[WS_TABLE_STATUS] = own_statuses;
     }
-    const int32_t *statuses = (int32_t *)state.arrays[WS_TABLE_STATUS];
+    const int32_t *statuses = job.tables[WS_TABLE_STATUS];
     if (!statuses)
         return WS_NO_MEMORY;
 
     pthread_mutex_lock(&plan->host_lock);
-    ws_status status = run(&state, request.rows);
+    ws_status status = run(plan, &request, &job);
     pthread_mutex_unlock(&plan->host_lock);
 
     if (status == WS_OK)
-        status = report_undefined(statuses, request.rows, state.settings.columns);
+        status = report_undefined(statuses, request.rows, job.settings.columns);
     ws_free(own_statuses);
     return status;
 }

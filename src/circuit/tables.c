@@ -201,16 +201,13 @@ ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_
     return check_outputs_apart(call);
 }
 
-ws_job ws_job_of_arrays(const ws_settings *settings, const void *program,
-                        char *const arrays[WS_TABLE_COUNT])
+void ws_job_take_arrays(ws_job *job, const void *const arrays[WS_TABLE_COUNT])
 {
-    ws_job job = {.settings = *settings, .program = program};
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
-        job.tables[table] = arrays[table];
-        job.settings.row_strides[table] = width_of(settings, table);
-        job.settings.column_strides[table] = 1;
+        job->tables[table] = (void *)arrays[table];
+        job->settings.row_strides[table] = width_of(&job->settings, table);
+        job->settings.column_strides[table] = 1;
     }
-    return job;
 }
 
 ws_job ws_job_of_args(void *const *args)

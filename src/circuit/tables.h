@@ -51,9 +51,8 @@ ws_status ws_check_input(const ws_request *request, const ws_settings *settings,
  * workspace. */
 ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_call *call);
 
-/* A job for a C kernel, on dense arrays in host memory. */
-ws_job ws_job_of_arrays(const ws_settings *settings, const void *program,
-                        char *const arrays[WS_TABLE_COUNT]);
+/* Gives a job that has its settings dense arrays in host memory as its tables. */
+void ws_job_take_arrays(ws_job *job, const void *const arrays[WS_TABLE_COUNT]);
 
 /* The way back, in a C kernel. */
 ws_job ws_job_of_args(void *const *args);

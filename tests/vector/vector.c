@@ -162,12 +162,35 @@ static void the_callers_rounding_changes_no_bit_and_is_kept(void **state)
     ws_plan_release(plan);
 }
 
+static void gradients_may_be_written_over_the_weights(void **state)
+{
+    (void)state;
+    static double shared[MOST_PAIRS + MOST_VARIABLES];
+    fill(MOST_VARIABLES, MOST_ROWS);
+    ws_plan *plan = make_plan(MOST_VARIABLES, MOST_ROWS, false);
+    assert_ok(evaluate(plan));
+
+    /* Each row's gradients land on the next row's weights. */
+    memcpy(shared, tables.weights[0], sizeof tables.weights[0]);
+    ws_host_evaluation evaluation = {.struct_size = sizeof evaluation,
+                                     .rows = MOST_ROWS,
+                                     .input = WS_INPUT_WEIGHTS,
+                                     .weights_true = shared,
+                                     .weights_false = tables.weights[1],
+                                     .grad_true = shared + MOST_VARIABLES};
+    assert_ok(ws_plan_evaluate_host(plan, &evaluation));
+    assert_memory_equal(evaluation.grad_true, tables.results.gradients[0],
+                        sizeof tables.weights[0]);
+    ws_plan_release(plan);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_shape_is_right_and_nothing_is_written_past_it),
         cmocka_unit_test(weights_and_upstreams_of_any_size_are_right),
         cmocka_unit_test(the_callers_rounding_changes_no_bit_and_is_kept),
+        cmocka_unit_test(gradients_may_be_written_over_the_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
