@@ -38,7 +38,7 @@ TEST(values_are_read_exactly_and_must_fit)
     const struct {
         const char *define;
         ws_constant_kind kind;
-        size_t size;
+        uint8_t size;
         bool fits;
         uint64_t bits;
     } cases[] = {
