@@ -3,7 +3,8 @@
  */
 #include "circuit/spirv/spirv.h"
 
-/* Microseconds. Work is that of one multiprocessor. */
+/* Microseconds, from a least-squares fit to every choice's time on an H200, for circuits of 2
+ * thousand to 4 million products and batches of 1 to 4096. Work is that of one multiprocessor. */
 typedef struct costs {
     double step;          /* Of a workgroup through one level, or a part of it. */
     double variable_step; /* Of a workgroup through the inputs and the gradients. */
@@ -13,10 +14,10 @@ typedef struct costs {
     double variable;      /* Per row. */
 } costs;
 
-static const costs SHARED = {0.21, 2.4, 5.6e-5, 9.1e-5, 3.1e-4, 0.0032};
-static const costs GLOBAL = {0.42, 2.5, 1.4e-4, 2.3e-4, 2.4e-4, 0.0046};
-static const costs LEVELS = {0.55, 0, 3.6e-4, 1.3e-3, 2.8e-4, 0.013};
-static const double DISPATCH = 3;
+static const costs SHARED = {0.27, 2.2, 1.6e-5, 3.1e-5, 2.2e-4, 0.0085};
+static const costs GLOBAL = {0.40, 2.1, 1.1e-4, 3.1e-4, 3.3e-4, 0.0060};
+static const costs LEVELS = {0.57, 0, 2.7e-4, 7.4e-4, 0, 0.010};
+static const double DISPATCH = 4; /* Each that the levels executor has. */
 
 enum {
     LEVEL_THREADS = 128,
@@ -81,8 +82,7 @@ static double tiles_time(const estimator *state, const ws_spirv_choice *choice)
     size_t together =
         WS_MIN(SHARED_BYTES_PER_UNIT / shared_bytes, THREADS_PER_UNIT / choice->threads);
     size_t per_unit = tiles_per_unit(state->plan, choice->tile_shift);
-    return DISPATCH + (double)ws_divide_up(per_unit, WS_MAX(together, 1)) * waiting +
-           (double)per_unit * work;
+    return (double)ws_divide_up(per_unit, WS_MAX(together, 1)) * waiting + (double)per_unit * work;
 }
 
 static double levels_time(const estimator *state, const ws_spirv_choice *choice)
