@@ -14,6 +14,8 @@ static const cli_option MASKS = {"--masks", NULL, "give up to 16 literals a log 
                                  false};
 static const cli_option EVERY_MODE = {
     "--every-mode", NULL, "both types: as written, smoothed, and smoothed with masks", false};
+static const cli_option AWAKE = {"--awake", NULL,
+                                 "another process keeps the GPU at its full clocks", false};
 static const cli_option EXECUTOR = {"--executor", "auto|vector|shared|global|levels",
                                     "force an executor", false};
 static const cli_option PEERS = {"--peers", "FILE",
@@ -22,6 +24,10 @@ static const cli_option PEERS = {"--peers", "FILE",
                                  false};
 
 enum { MOST_BATCHES = 32 };
+
+/* A GPU with no CUDA context slows its clocks when idle, and takes a while to raise them. */
+static const double DOZING_SECONDS = 0.2;
+static const double WAKING_SECONDS = 1;
 
 /* In the order in which one workload can go through them. */
 typedef struct weighting {
@@ -33,7 +39,8 @@ static const ws_type EVERY_TYPE[] = {WS_F64, WS_F32};
 typedef struct suite {
     const cli_arguments *arguments;
     ws_device *device;
-    bool on_cpu;
+    bool on_cpu, dozes;
+    double last_busy;
     cli_json *json;
     char *folder;
     ws_store *store;
@@ -103,6 +110,20 @@ static void print_cell(suite *state, const batch *rows, const bench_cell *cell, 
     putchar('\n');
 }
 
+static cli_result wake(const suite *state, const bench_cell *cell)
+{
+    double start = bench_seconds();
+    if (!state->dozes || start - state->last_busy < DOZING_SECONDS)
+        return CLI_DONE;
+
+    for (size_t replays = 1; bench_seconds() - start < WAKING_SECONDS; replays += replays / 4 + 1) {
+        for (size_t replay = 0; replay < replays; replay++)
+            CLI_CHECK(ws_stream_replay(cell->stream, cell->executable));
+        CLI_CHECK(ws_stream_synchronize(cell->stream));
+    }
+    return CLI_DONE;
+}
+
 static cli_result measure_cell(suite *state, const batch *rows, bench_cell *cell)
 {
     if (bench_cell_prepare(cell, state->device, &rows->work) != CLI_DONE)
@@ -111,7 +132,9 @@ static cli_result measure_cell(suite *state, const batch *rows, bench_cell *cell
 
     double seconds;
     CLI_TRY(bench_begin_turn(state->arguments));
+    CLI_TRY(wake(state, cell));
     CLI_TRY(bench_cell_time(cell, &seconds));
+    state->last_busy = bench_seconds();
     if (cli_has(state->arguments, &BENCH_TAKE_TURNS))
         write_cell(&(cli_json){.file = stdout}, rows, cell, seconds);
     else
@@ -281,6 +304,8 @@ static cli_result configure(suite *state, const cli_arguments *arguments)
     ws_device_info info = {.struct_size = sizeof info};
     CLI_CHECK(ws_device_get_info(state->device, &info));
     state->on_cpu = info.backend == WS_BACKEND_CPU;
+    state->dozes = (info.features & WS_FEATURE_BINDINGS) &&
+                   !(info.features & WS_FEATURE_SOFTWARE) && !cli_has(arguments, &AWAKE);
     const char *peers = cli_value(arguments, &PEERS);
     return peers ? bench_read_peers(peers, info.model, &state->peers) : CLI_DONE;
 }
@@ -322,5 +347,5 @@ const bench_suite BENCH_CIRCUITS = {
      "Time log Z and every gradient, with random weights in each row.",
      "Without files it makes circuits of its own. Every answer is checked before it is timed.",
      CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &ROWS, &TYPE, &AS_WRITTEN, &MASKS, &EVERY_MODE,
-                 &EXECUTOR, &PEERS, &BENCH_TAKE_TURNS)},
+                 &EXECUTOR, &PEERS, &AWAKE, &BENCH_TAKE_TURNS)},
     run};

@@ -7,17 +7,18 @@
 static const char PROGRAM[] = "warmstart-bench";
 
 /* Every suite's heading says all that this one has to. */
-static cli_result do_nothing(const cli_arguments *arguments, ws_device *device, cli_json *json)
+static cli_result hold(const cli_arguments *arguments, ws_device *device, cli_json *json)
 {
-    (void)arguments, (void)device, (void)json;
-    return CLI_DONE;
+    (void)device, (void)json;
+    return bench_begin_turn(arguments);
 }
 
 static const bench_suite DEVICE = {
     .syntax = {.name = "device",
                .summary = "Name the device that would be timed.",
-               .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON)},
-    .run = do_nothing,
+               .details = "While it waits for its turn, it holds the device open.",
+               .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &BENCH_TAKE_TURNS)},
+    .run = hold,
 };
 
 /* The first is the default. */

@@ -60,14 +60,15 @@ def gpu(session: Session, part: Record) -> None:
         part["peers"] += recorded.read(session.recorded, floor["model"])
 
     batches = {path: batches_for(session, path) for path in reversed(session.circuits)}
-    for device in devices:
-        session.run(
-            [
-                session.cells_job(part["cells"], path, device, rows, "--every-mode")
-                for path, rows in batches.items()
-            ]
-        )
-        session.say(f"warmstart is timed on {device}")
+    with session.keeping_awake() as awake:
+        for device in devices:
+            session.run(
+                [
+                    session.cells_job(part["cells"], path, device, rows, "--every-mode", *awake)
+                    for path, rows in batches.items()
+                ]
+            )
+            session.say(f"warmstart is timed on {device}")
 
     if devices[0].startswith("cuda"):
         jobs = [

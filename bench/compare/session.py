@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.metadata
 import importlib.util
 import json
@@ -9,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -99,6 +101,21 @@ class Session:
         if done.returncode:
             raise ChildProcessError(done.stderr.strip() or f"exit status {done.returncode}")
         return {**json.loads(path.read_text()), "text": done.stdout}
+
+    @contextlib.contextmanager
+    def keeping_awake(self) -> Iterator[list[str]]:
+        """Holds a CUDA context, which keeps a GPU at full clocks. Gives the option that says so."""
+        if not self.devices[0].startswith("cuda"):
+            yield []
+            return
+
+        command = [self.program, "device", "--take-turns", "--device", self.devices[0]]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as holder:
+            try:
+                yield ["--awake"] if "ready\n" in (holder.stdout or ()) else []
+            finally:
+                holder.kill()
 
     def own_job(
         self, into: list[Record], words: list[str], path: Path, device: str, threads: int = 0
