@@ -8,7 +8,7 @@ enum {
     STAGING_ALIGNMENT = 64,
     KEPT_STAGING_BYTES = 64 << 10, /* More than this goes back to the heap after each use. */
     /* A driver wakes a sleeper tens of microseconds late, so short work is polled for. */
-    POLL_NANOSECONDS = 200000
+    POLL_NANOSECONDS = 1000 * 1000
 };
 
 typedef WS_ARRAY(VkCommandBuffer) command_array;
