@@ -26,6 +26,7 @@ target_link_libraries(warmstart_bench PRIVATE bench_cells ${CMAKE_DL_LIBS})
 set_target_properties(warmstart_bench PROPERTIES
     OUTPUT_NAME warmstart-bench
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+warmstart_embed_text(warmstart_bench bench_floor_cu floor.cu)
 warmstart_embed_text(warmstart_bench bench_scale_cu scale.cu)
 warmstart_embed_text(warmstart_bench bench_cupy_cache_py cupy_cache.py)
 warmstart_embed_text(warmstart_bench bench_optimiser_cu optimiser.cu)

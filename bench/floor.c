@@ -1,39 +1,54 @@
 /* What no evaluation on a device can beat: an empty launch, and the memory's bandwidth. */
 #include "bench.h"
 
-extern const char bench_scale_cu[];
+extern const char bench_floor_cu[];
 
 /* Far more than any cache holds. */
 static const size_t MOST_COPY_BYTES = (size_t)1 << 30;
-enum { SHARE_OF_MEMORY = 16 };
+enum { SHARE_OF_MEMORY = 16, BYTES_PER_THREAD = 16, BLOCK_THREADS = 256 };
 
 typedef struct fixture {
     ws_stream *stream;
-    ws_kernel *kernel;
+    ws_kernel *nothing, *copier;
     ws_buffer *source, *target;
     ws_executable *launch, *copy;
 } fixture;
 
-/* Where CUDA C does not run natively, the smallest fill stands in for a kernel. */
-static cli_result capture_launch(fixture *self, ws_device *device, ws_backend backend)
+static cli_result capture_kernels(fixture *self, ws_device *device, size_t bytes)
 {
-    ws_kernel_source source = {.struct_size = sizeof source,
-                               .code = bench_scale_cu,
-                               .entry = "scale",
-                               .defines = (const char *[]){"SHIFT=0"},
-                               .define_count = 1};
-    ws_arg no_elements[] = {ws_arg_write(self->target), ws_arg_f32(1), ws_arg_i32(0)};
-    ws_launch launch = {
-        .struct_size = sizeof launch, .grid.x = 1, .args = no_elements, .arg_count = 3};
-    if (backend == WS_BACKEND_CUDA)
-        CLI_CHECK(ws_kernel_load(device, &source, NULL, &self->kernel));
+    ws_kernel_source source = {
+        .struct_size = sizeof source, .code = bench_floor_cu, .entry = "nothing"};
+    CLI_CHECK(ws_kernel_load(device, &source, NULL, &self->nothing));
+    source.entry = "copy";
+    CLI_CHECK(ws_kernel_load(device, &source, NULL, &self->copier));
 
+    ws_launch launch = {.struct_size = sizeof launch, .grid.x = 1};
+    CLI_CHECK(ws_stream_begin_capture(self->stream, WS_CAPTURE_THREAD_LOCAL));
+    CLI_CHECK(ws_stream_launch(self->stream, self->nothing, &launch));
+    CLI_TRY(bench_end_capture(self->stream, &self->launch));
+
+    ws_arg args[] = {ws_arg_read(self->source), ws_arg_write(self->target)};
+    launch.grid.x = (uint32_t)(bytes / BYTES_PER_THREAD / BLOCK_THREADS);
+    launch.block.x = BLOCK_THREADS;
+    launch.args = args;
+    launch.arg_count = CLI_COUNT_OF(args);
+    CLI_CHECK(ws_stream_begin_capture(self->stream, WS_CAPTURE_THREAD_LOCAL));
+    CLI_CHECK(ws_stream_launch(self->stream, self->copier, &launch));
+    return bench_end_capture(self->stream, &self->copy);
+}
+
+/* Where CUDA C does not run natively, the smallest fill and a plain copy stand in for kernels. On
+ * CUDA, a graph's copy reaches only two thirds of the bandwidth. */
+static cli_result capture_commands(fixture *self, size_t bytes)
+{
     const float zero = 0;
     CLI_CHECK(ws_stream_begin_capture(self->stream, WS_CAPTURE_THREAD_LOCAL));
-    CLI_CHECK(self->kernel
-                  ? ws_stream_launch(self->stream, self->kernel, &launch)
-                  : ws_stream_fill(self->stream, self->target, 0, sizeof zero, &zero, sizeof zero));
-    return bench_end_capture(self->stream, &self->launch);
+    CLI_CHECK(ws_stream_fill(self->stream, self->target, 0, sizeof zero, &zero, sizeof zero));
+    CLI_TRY(bench_end_capture(self->stream, &self->launch));
+
+    CLI_CHECK(ws_stream_begin_capture(self->stream, WS_CAPTURE_THREAD_LOCAL));
+    CLI_CHECK(ws_stream_copy(self->stream, self->target, 0, self->source, 0, bytes));
+    return bench_end_capture(self->stream, &self->copy);
 }
 
 static cli_result measure(fixture *self, ws_device *device, cli_json *json)
@@ -49,10 +64,8 @@ static cli_result measure(fixture *self, ws_device *device, cli_json *json)
     CLI_CHECK(ws_buffer_create(device, bytes, NULL, &self->source));
     CLI_CHECK(ws_buffer_create(device, bytes, NULL, &self->target));
     CLI_CHECK(ws_stream_fill(self->stream, self->source, 0, bytes, &pattern, sizeof pattern));
-    CLI_TRY(capture_launch(self, device, info.backend));
-    CLI_CHECK(ws_stream_begin_capture(self->stream, WS_CAPTURE_THREAD_LOCAL));
-    CLI_CHECK(ws_stream_copy(self->stream, self->target, 0, self->source, 0, bytes));
-    CLI_TRY(bench_end_capture(self->stream, &self->copy));
+    CLI_TRY(info.backend == WS_BACKEND_CUDA ? capture_kernels(self, device, bytes)
+                                            : capture_commands(self, bytes));
 
     double copy_seconds, launch_seconds;
     CLI_TRY(bench_time_replay(self->stream, self->copy, &copy_seconds));
@@ -74,7 +87,8 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
     cli_result result = measure(&self, device, json);
     ws_executable_release(self.launch);
     ws_executable_release(self.copy);
-    ws_kernel_release(self.kernel);
+    ws_kernel_release(self.nothing);
+    ws_kernel_release(self.copier);
     ws_buffer_release(self.source);
     ws_buffer_release(self.target);
     ws_stream_release(self.stream);

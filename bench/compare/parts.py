@@ -11,11 +11,12 @@ from pathlib import Path
 from . import files, generate, recorded
 from .session import Session, version_of
 from .targets import LARGE_EDGES
-from .turns import Job, Record
+from .turns import Record
 
 USUAL_BATCHES = [1, 128, 4096]
 LARGEST_BATCH_MOST_BYTES = 8 << 20
-KLAY_PEERS = ("klay-compiled", "klay-layers", "klay-jax", "klay-torch")
+# The slowest to prepare first.
+KLAY_PEERS = ("klay-compiled", "klay-jax", "klay-layers", "klay-torch")
 
 PATIENCE = 12
 LEAST_SHARE_OF_LIMIT = 1 / 30
@@ -31,20 +32,20 @@ def batches_for(session: Session, path: Path) -> list[int]:
     return session.batches or USUAL_BATCHES[: -1 if large else None]
 
 
-def klay_jobs(
+def run_klay(
     session: Session,
     into: list[Record],
-    path: Path,
     device: str,
-    batches: list[int],
-    seconds: float = 0,
-) -> list[Job]:
+    batches: dict[Path, list[int]],
+    seconds: dict[Path, float],
+) -> None:
     jobs = []
     for peer in (peer for peer in KLAY_PEERS if peer in session.peers):
-        # A compile for each batch size, side by side.
-        groups = [[rows] for rows in batches] if peer == "klay-compiled" else [batches]
-        jobs += [session.peer_job(into, peer, path, device, group, seconds) for group in groups]
-    return jobs
+        for path, sizes in batches.items():
+            # A compile for each batch size, side by side.
+            for group in [[rows] for rows in sizes] if peer == "klay-compiled" else [sizes]:
+                jobs.append(session.peer_job(into, peer, path, device, group, seconds.get(path, 0)))
+    session.run(jobs)
 
 
 def gpu(session: Session, part: Record) -> None:
@@ -71,10 +72,7 @@ def gpu(session: Session, part: Record) -> None:
             session.say(f"warmstart is timed on {device}")
 
     if devices[0].startswith("cuda"):
-        jobs = [
-            klay_jobs(session, part["peers"], path, devices[0], batches[path]) for path in batches
-        ]
-        session.run([job for group in jobs for job in group])
+        run_klay(session, part["peers"], devices[0], batches, {})
 
 
 def cpu(session: Session, part: Record) -> None:
@@ -92,11 +90,8 @@ def cpu(session: Session, part: Record) -> None:
     session.say("warmstart and PySDD are timed")
 
     ours = {cell["circuit"]: cell["seconds"] for cell in cells if cell["rows"] == 128}
-    jobs = []
-    for path in reversed(session.circuits):
-        seconds = patience(session, ours.get(path.name, 0))
-        jobs += klay_jobs(session, peers, path, "cpu", [128], seconds)
-    session.run(jobs)
+    seconds = {path: patience(session, ours.get(path.name, 0)) for path in session.circuits[::-1]}
+    run_klay(session, peers, "cpu", {path: [128] for path in seconds}, seconds)
 
 
 def load(session: Session, part: Record) -> None:
@@ -162,6 +157,8 @@ def torch(session: Session, part: Record) -> None:
     device = "cuda" if session.devices[0].startswith("cuda") else "cpu"
     command = [sys.executable, "-m", f"{__package__}.torch_step", "--device", device]
     command += ["--json", str(path), *(["--quick"] if session.quick else [])]
+    if "klay-compiled" in session.peers and not session.quick:
+        command += ["--compile", "--limit", str(session.limit)]
     done = subprocess.run(
         [*command, *map(str, session.circuits)], stdout=subprocess.DEVNULL, check=False
     )

@@ -1,6 +1,6 @@
 """One peer on one circuit, in a process that takes turns (see turns.py).
 
-Usage: python3 -m bench.compare.peer PEER PROGRAM DEVICE LOAD_SECONDS CIRCUIT ROWS...
+Usage: python3 -m bench.compare.peer PEER PROGRAM DEVICE LIMIT LOAD_SECONDS CIRCUIT ROWS...
 """
 
 from __future__ import annotations
@@ -27,12 +27,16 @@ from .answers import Answers
 # amount of memory. Several may be loading at once.
 LOADS_THAT_FIT = 6
 CAUSE_LENGTH = 160
+SECONDS_TO_COMPILE_A_LAYER = 1
+# Layers that are compiled one by one serve any batch, so a larger one need not take memory yet.
+ENOUGH_ROWS_TO_COMPILE = 128
 
 
 @dataclass
 class Task:
     program: str
     device: str
+    limit: int
     load_seconds: int
     path: Path
     batches: list[int]
@@ -177,6 +181,11 @@ def time_klay_torch(task: Task, compiled: str = "") -> None:
     if task.device != "cpu":
         torch.cuda.set_device(torch.device(task.device).index or 0)
 
+    if compiled == "whole":
+        layers = len(circuit.to_torch_module(compile=False).layers)
+        if layers * SECONDS_TO_COMPILE_A_LAYER > task.limit:
+            raise TimeoutError(f"too many layers to compile in {task.limit} s")
+
     steps = {}
     batches = {rows: task.answers(rows) for rows in task.batches}
     semirings = ["real", "log"] if real_semiring_holds(circuit, task) else ["log"]
@@ -188,7 +197,7 @@ def time_klay_torch(task: Task, compiled: str = "") -> None:
         for rows, batch in batches.items():
             step = steps[semiring, rows] = TorchStep(function, batch, task.device)
             # This compiles. If others hold the memory now, the turn finishes the job.
-            if compiled:
+            if compiled == "whole" or (compiled and rows <= ENOUGH_ROWS_TO_COMPILE):
                 with contextlib.suppress(torch.OutOfMemoryError):
                     step()
             step.free()
@@ -234,7 +243,7 @@ PEERS: dict[str, Callable[[Task], None]] = {
 
 
 def main() -> None:
-    peer, program, device, load_seconds, path, *rows = sys.argv[1:]
+    peer, program, device, limit, load_seconds, path, *rows = sys.argv[1:]
     if device == "cpu":
         # The CPU's figures are for one thread, and the frameworks size their pools by this.
         cores = sorted(os.sched_getaffinity(0))
@@ -242,7 +251,9 @@ def main() -> None:
 
     status = 0
     try:
-        PEERS[peer](Task(program, device, int(load_seconds), Path(path), [int(n) for n in rows]))
+        PEERS[peer](
+            Task(program, device, int(limit), int(load_seconds), Path(path), [int(n) for n in rows])
+        )
     except Exception as error:
         print(f"\n{cause_of(error)}", file=sys.stderr, flush=True)
         status = 1

@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Iterator
 
 from . import figures, targets
-from .figures import Cell, peer_name, ratio, seconds_of, short_name
+from .figures import Cell, peer_name, ratio, short_name
 from .tables import Table, figure, microseconds, times
 from .turns import Record
 
@@ -98,23 +98,33 @@ def other_device_table(part: Record, device: str) -> Table:
     )
 
 
+def column_of(peer: Record) -> str:
+    return peer_name(peer).removesuffix(", real")
+
+
 def peer_columns(cells: list[Cell]) -> tuple[list[str], list[list[str]], str]:
-    """A column for each peer and mode, with numbered notes on those that gave no time."""
-    names = sorted({peer_name(peer) for cell in cells for peer in cell.peers})
+    """A column for each peer in its faster semiring, with notes on those that gave no time."""
+    names = sorted({column_of(peer) for cell in cells for peer in cell.peers})
     causes: dict[str, int] = {}
 
     def entry(peers: list[Record]) -> str:
-        if not peers or "seconds" in peers[0]:
-            return microseconds(seconds_of(peers))
+        timed = [peer for peer in peers if "seconds" in peer]
+        if best := min(timed, key=lambda peer: peer["seconds"], default=None):
+            return microseconds(best["seconds"]) + ("r" if best["mode"] == "real" else "")
+        if not peers:
+            return ""
         cause = peers[0]["failure"]
         cause = "a wrong answer" if cause.startswith("wrong answer") else cause
         return f"[{causes.setdefault(cause, len(causes) + 1)}]"
 
     rows = [
-        [entry([peer for peer in cell.peers if peer_name(peer) == name]) for name in names]
+        [entry([peer for peer in cell.peers if column_of(peer) == name]) for name in names]
         for cell in cells
     ]
-    return names, rows, "".join(f" [{number}]: {cause}." for cause, number in causes.items())
+    notes = [f" [{number}]: {cause}." for cause, number in causes.items()]
+    if any(text.endswith("r") for row in rows for text in row):
+        notes.insert(0, " r: in the real semiring, which is faster where it does not underflow.")
+    return names, rows, "".join(notes)
 
 
 def gpu(part: Record) -> Iterator[Table]:

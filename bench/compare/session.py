@@ -20,6 +20,8 @@ from .turns import Job, Record
 FORMAT_VERSION = 1
 
 # The modules that each peer needs, and the packages that they come in.
+# klay-compiled is torch.compile of a whole circuit, as KLay does by default. That takes minutes on
+# a deep one, so klay-layers compiles each kind of layer once.
 PEERS = {
     "klay-jax": ("klay", "jax"),
     "klay-torch": ("klay", "torch"),
@@ -165,7 +167,7 @@ class Session:
             done = {cell["rows"] for cell in into if label.items() <= cell.items()}
             into.extend(label | record | {"rows": rows} for rows in batches if rows not in done)
 
-        words = [peer, self.program, device, load_seconds, path, *batches]
+        words = [peer, self.program, device, self.limit, load_seconds, path, *batches]
         return Job(
             [sys.executable, "-m", f"{__package__}.peer", *map(str, words)],
             lambda record: into.append(label | record),
