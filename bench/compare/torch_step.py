@@ -131,9 +131,9 @@ def tables(results: dict[str, Any]) -> list[Table]:
         ]
 
     note = (
-        f"Microseconds on the host's clock for `layer(true, false).sum().backward()` and a "
-        f"synchronisation, in f32 at batch {BATCH}. KLay's time is that of its fastest mode whose "
-        "answers are right."
+        "Microseconds on the host's clock for `layer(true, false).sum().backward()` and a "
+        f"synchronisation, in f32 at batch {BATCH}. KLay's time is that of the fastest of its "
+        "modes that were ready in time and gave right answers."
     )
     step = Table(f"A PyTorch step on {results['device']}", header, rows, note)
     return [step, Table("Not timed", ["Circuit", "Mode", "Why"], gaps)] if gaps else [step]

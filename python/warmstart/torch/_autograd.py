@@ -80,7 +80,7 @@ def _save(ctx: Any, plans: Plans, input: str, gradients: Tensor, *tables: Tensor
         ctx.save_for_backward(None, *tables)
 
 
-def _backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor | None]:
+def _backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
     gradients, weights, weights_false, evidence, root = ctx.saved_tensors
     if gradients is not None:
         gradients = gradients * upstream.unsqueeze(1)
@@ -93,7 +93,7 @@ def _backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor | None]:
     if torch.is_grad_enabled():
         message = "a circuit has no second derivative, so a double backward cannot pass through it"
         gradients = _forbid(message, [gradients], weights, weights_false, upstream)
-    return gradients[0], None if weights_false is None else gradients[1]
+    return (gradients[0], None) if weights_false is None else gradients.unbind()
 
 
 class _LogZ(torch.autograd.Function):
@@ -119,7 +119,8 @@ class _LogZ(torch.autograd.Function):
         return None, None, *_backward(ctx, upstream[0]), None, None
 
 
-evaluate: Callable[..., Tensor] = _LogZ.apply
+# Function.apply adds only what torch.func needs, and needs_dispatcher has ruled that out.
+evaluate: Callable[..., Tensor] = super(torch.autograd.Function, _LogZ).apply
 
 
 def _set_up_operator(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:

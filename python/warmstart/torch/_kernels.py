@@ -36,7 +36,7 @@ def _split(gradients: Tensor) -> tuple[Table, Table]:
     tables, rows, variables = gradients.shape
     true = gradients.data_ptr()
     false = true + rows * variables * gradients.itemsize
-    return (true, variables, 1) if tables else None, (false, variables, 1) if tables > 1 else None
+    return true if tables else None, false if tables > 1 else None
 
 
 def _new_gradients(weights: Tensor, weights_false: Tensor | None, wanted: bool) -> Tensor:
@@ -64,7 +64,7 @@ def evaluate(
         purpose: Purpose = "gradients" if with_gradients else "values"
         given = map(_table, (weights, weights_false, evidence, root))
         plans.evaluate(
-            purpose, input, weights, *given, None, _table(log_z), None, *_split(gradients)
+            purpose, input, weights, *given, None, log_z.data_ptr(), None, *_split(gradients)
         )
     return log_z, gradients
 
@@ -106,7 +106,7 @@ def _assign(
     log_weight = weights.new_empty(rows)
     if run and rows and samples:
         given = map(_table, (weights, weights_false, evidence, root))
-        results = map(_table, (assignments.flatten(1), log_weight, None))
+        results = assignments.data_ptr(), log_weight.data_ptr(), None
         if seed is None:
             plans.assign(input, weights, 0, *given, *results, None)
         else:

@@ -15,8 +15,8 @@ from warmstart import _native
 from warmstart._errors import logger
 from warmstart._plan import INPUTS, Purpose
 
-# An address, and the strides of rows and of columns, in elements.
-Table = tuple[int, int, int] | None
+# An address, and unless the table is dense, the strides of its rows and columns in elements.
+Table = int | tuple[int, int, int] | None
 
 # The device's index, the type, the purpose and the most rows.
 _Kind = tuple[int, torch.dtype, Purpose, int]

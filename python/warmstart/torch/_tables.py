@@ -115,10 +115,6 @@ def arrange(
     _check_place("weights", weights, weights)
     _check_columns("weights", weights, variables)
     weights = _as_floats("weights", weights)
-    if weights.ndim == 2 and weights_false is None and evidence is None and root is None:
-        return (weights.shape[0],), (weights, None, None, None)
-
-    shapes = {"weights": weights.shape[:-1]}
     if weights_false is not None:
         _check_place("weights_false", weights_false, weights)
         _check_columns("weights_false", weights_false, variables)
@@ -128,6 +124,19 @@ def arrange(
                 f"expected weights_false of {weights.dtype}, as the weights are, "
                 f"got {weights_false.dtype}"
             )
+
+    # The usual call of a training step needs no more.
+    shape = weights.shape
+    if (
+        len(shape) == 2
+        and evidence is None
+        and root is None
+        and (weights_false is None or weights_false.shape == shape)
+    ):
+        return (shape[0],), (weights, weights_false, None, None)
+
+    shapes = {"weights": shape[:-1]}
+    if weights_false is not None:
         shapes["weights_false"] = weights_false.shape[:-1]
     if evidence is not None:
         _check_place("evidence", evidence, weights)

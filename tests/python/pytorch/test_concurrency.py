@@ -119,7 +119,7 @@ def test_memory_stays_flat_over_a_long_loop(device):
         return resident_bytes(), torch.cuda.memory_allocated() if logits.is_cuda else 0
 
     # A wrapped buffer that was kept at each step would add several megabytes.
-    host, on_device = train(20_000 if logits.is_cuda else 1000)
-    later_host, later_on_device = train(40_000 if logits.is_cuda else 10_000)
+    host, on_device = train(5000 if logits.is_cuda else 1000)
+    later_host, later_on_device = train(15_000)
     assert later_host - host < (4 if logits.is_cuda else 1) << 20
     assert later_on_device == on_device

@@ -1,7 +1,9 @@
-"""The reference cases, the example, and the page."""
+"""The reference cases, the example, the page, and the benchmark."""
 
+import json
 import re
 import runpy
+import subprocess
 import sys
 
 import pytest
@@ -54,3 +56,19 @@ def test_the_example_learns_to_read_digits(device, tmp_path, monkeypatch, capsys
 
 def test_the_snippets_of_the_page_run():
     assert run_snippets("docs/pytorch.md")["log_z"].shape == (8,)
+
+
+def test_the_benchmark_times_only_right_answers(tmp_path):
+    """The conjunction of 200 literals underflows in KLay's real semiring."""
+    pytest.importorskip("klay")
+    circuit, report = tmp_path / "long.nnf", tmp_path / "times.json"
+    circuit.write_text(f"o 1 0\nt 2 0\n1 2 {' '.join(map(str, range(1, 201)))} 0\n")
+    options = ["--device=cpu", "--quick", "--limit=200", f"--json={report}", circuit]
+    subprocess.run(
+        [sys.executable, "-m", "bench.compare.torch_step", *options], cwd=ROOT, check=True
+    )
+
+    outcomes = json.loads(report.read_text())["circuits"]["long"]
+    assert outcomes["warmstart"]["eager"] > 0
+    assert outcomes["log"]["eager"] > 0
+    assert outcomes["real"] == {"no_time": "log Z is off by inf"}
