@@ -7,7 +7,8 @@
 
 enum {
     DEFAULT_SHARE_OF_MEMORY = 4,
-    ASSUMED_UNITS = 32 /* Of a device that does not say. */
+    ASSUMED_UNITS = 32, /* Of a device that does not say. */
+    FEW_ROWS = 8
 };
 
 static void destroy(ws_object *object)
@@ -95,7 +96,11 @@ ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options
     bool gradients = options->purpose == WS_FOR_GRADIENTS;
     bool vector =
         (device->features & WS_FEATURE_C_FUNCTIONS) && options->executor <= WS_EXECUTOR_VECTOR;
-    return (ws_lowering){gradients, gradients && vector, options->purpose == WS_FOR_ASSIGNMENTS};
+    return (ws_lowering){.gradients = gradients,
+                         .staged = gradients && vector,
+                         .keep_values = options->purpose == WS_FOR_ASSIGNMENTS,
+                         .few_rows =
+                             device->backend == WS_BACKEND_CUDA && options->max_rows <= FEW_ROWS};
 }
 
 ws_status ws_plan_create_workspace(ws_plan *plan)
@@ -129,8 +134,10 @@ static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_progra
         return prepare(plan, program, tuning);
 
     ws_program lowered;
-    ws_status status = ws_lower_once(circuit, ws_plan_lowering(&plan->device_info, &plan->options),
-                                     plan->options.store, &lowered, &plan->info.from_store);
+    ws_lowering how = ws_plan_lowering(&plan->device_info, &plan->options);
+    how.keep_values |= tuning.flows == WS_SWITCH_ON;
+    ws_status status =
+        ws_lower_once(circuit, how, plan->options.store, &lowered, &plan->info.from_store);
     if (status == WS_OK)
         status = prepare(plan, &lowered, tuning);
     ws_program_free(&lowered);

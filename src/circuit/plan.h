@@ -13,7 +13,8 @@ typedef enum ws_format {
     WS_FORMAT_AUTO,
     WS_FORMAT_PLAIN,  /* A double. */
     WS_FORMAT_PACKED, /* 64 bits, with some of a double's fraction given to its exponent. */
-    WS_FORMAT_SPLIT   /* A double and a 32-bit exponent. */
+    WS_FORMAT_SPLIT,  /* A double and a 32-bit exponent. */
+    WS_FORMAT_COMPACT /* A float whose sign bit is given to its exponent. CUDA's levels only. */
 } ws_format;
 
 /* The instruction sets of the CPU's executor. */
@@ -24,14 +25,18 @@ typedef enum ws_vectors {
     WS_VECTORS_AVX512
 } ws_vectors;
 
+typedef enum ws_switch { WS_SWITCH_AUTO, WS_SWITCH_OFF, WS_SWITCH_ON } ws_switch;
+
 /* Choices that a plan makes by itself, for tests and tuning to force. Zero leaves one open. */
 typedef struct ws_tuning {
     ws_format format;
     ws_vectors vectors;
     uint32_t tile_rows;
     uint32_t threads;
-    uint32_t most_turns; /* Of a SPIR-V shader's loops in one dispatch. */
-    bool wide_operands;  /* Even where 16 bits would do. */
+    uint32_t most_turns;  /* Of a SPIR-V shader's loops in one dispatch. */
+    bool wide_operands;   /* Even where 16 bits would do. */
+    uint32_t thread_rows; /* For each instruction that a CUDA thread runs. */
+    ws_switch flows;      /* As in ws_gpu_choice. */
 } ws_tuning;
 
 ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,

@@ -11,6 +11,11 @@ static const double F64_ROUNDING = 8 * 0x1p-53;
 static const double MOST_NOISE_F64 = 3e-10;
 static const double MOST_NOISE_F32 = 3e-8;
 
+/* For the compact format. The promises are 1e-5 and 1e-4, and the outputs are rounded too. */
+static const double COMPACT_ROUNDING = 0x1p-24;
+static const double MOST_ROOT_ERROR_F32 = 9.8e-6;
+static const double MOST_MARGINAL_ERROR_F32 = 5e-5;
+
 enum {
     /* Bits between a format's ends and what is trusted. They cover the count of losses, the count
      * of seeds, and the accuracy. */
@@ -23,7 +28,11 @@ enum {
     /* The range that a row of ordinary weights is given. */
     BITS_PER_VARIABLE = 6,
     /* More where plain doubles could be chosen, because they gain at most a third. */
-    PLAIN_BITS_PER_VARIABLE = 8
+    PLAIN_BITS_PER_VARIABLE = 8,
+    /* Less where the compact format could be, because it halves the time. */
+    COMPACT_BITS_PER_VARIABLE = 4,
+    COMPACT_RANGE = 511,
+    COMPACT_HEADROOM = 16
 };
 
 double ws_f64_noise(const ws_program *program)
@@ -96,4 +105,22 @@ ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_
 
     ws_fit_split(settings);
     return WS_FORMAT_SPLIT;
+}
+
+bool ws_fit_compact(const ws_program *program, ws_settings *settings)
+{
+    /* Weights of up to 1 keep a circuit as written within 2^variables. */
+    uint32_t highest = settings->smooth ? 0 : WS_MIN(program->variables, COMPACT_RANGE / 2);
+    settings->bias = COMPACT_RANGE - COMPACT_HEADROOM - (int)highest;
+
+    /* What a variable's two shares leave over is off only by the roundings on one way down from the
+     * root and one way back: the others change the shares and Z alike. */
+    double rounding = COMPACT_ROUNDING + F64_ROUNDING;
+    double noise = (program->forward_levels + program->level_count + 2) * rounding;
+    settings->limits = (ws_limits){PLAIN_MARGIN - settings->bias, highest + 1, noise};
+
+    return settings->is_f32 && program->root_count == 1 &&
+           program->root_roundings * rounding <= MOST_ROOT_ERROR_F32 &&
+           program->roundings * rounding + 2 * noise <= MOST_MARGINAL_ERROR_F32 &&
+           -settings->limits.lowest >= range_needed(program, settings, COMPACT_BITS_PER_VARIABLE);
 }

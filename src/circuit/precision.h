@@ -28,4 +28,8 @@ ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_
  * rows of ordinary weights. */
 bool ws_fit_packed(const ws_program *program, ws_settings *settings);
 
+/* Sets `limits` and `bias`. False unless the plan is for f32 and the program so small in variables
+ * that 4 bytes keep the accuracy in the worst case, and the range that ordinary weights need. */
+bool ws_fit_compact(const ws_program *program, ws_settings *settings);
+
 #endif

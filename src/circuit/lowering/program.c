@@ -2,6 +2,8 @@
 
 enum {
     ARRAY_ALIGNMENT = 128,
+    LARGE_PROGRAM = 32768,
+    WIDE_LEVEL = 256,
     SPARE_LEVELS = 2 /* Kernels read this far ahead. */
 };
 
@@ -60,11 +62,19 @@ static ws_status count_roundings(const ws_draft *draft, ws_program *program)
         counts[draft->input_count + index] = worst + 1;
     }
 
-    program->roundings = 2 + largest_of(counts, draft->roots, program->root_count);
+    program->root_roundings = largest_of(counts, draft->roots, program->root_count);
+    program->roundings = 2 + program->root_roundings;
     if (draft->adjoints)
         program->roundings += largest_of(counts, draft->adjoints, 2 * (size_t)program->variables);
     ws_free(counts);
     return WS_OK;
+}
+
+/* A smaller program may fit a GPU's shared memory if its slots are used again. */
+static bool is_large_and_wide(const ws_draft *draft)
+{
+    size_t count = draft->instructions.count;
+    return count >= LARGE_PROGRAM && count / draft->deepest >= WIDE_LEVEL;
 }
 
 static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *draft,
@@ -78,7 +88,8 @@ static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *dra
         WS_TRY(ws_lower_backward(circuit, draft));
     }
     WS_TRY(count_roundings(draft, program));
-    return ws_schedule(draft, how.keep_values, program);
+    bool keep_values = how.keep_values || (how.few_rows && is_large_and_wide(draft));
+    return ws_schedule(draft, keep_values, program);
 }
 
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)

@@ -33,11 +33,14 @@ typedef struct ws_lowering {
     bool staged;
     /* Reuse no slot, so that instruction i writes the i-th slot after the inputs. */
     bool keep_values;
+    /* The same, but only if the program is large and wide. A GPU can then run one row of it without
+     * a launch for each level. */
+    bool few_rows;
 } ws_lowering;
 
 /* Values live in slots, which are used again after their last read. The constants and the literals
- * start in the slots of their ids. With several roots and gradients, a seed per root follows: its
- * adjoint, to be set between the two passes. */
+ * start in the slots of their ids, and with gradients they stay there. With several roots and
+ * gradients, a seed per root follows: its adjoint, to be set between the two passes. */
 typedef struct ws_program {
     /* Room for a header, and then the arrays below as ws_program_layout has them. So a program goes
      * to a store, and from there to a device, without being copied. */
@@ -56,6 +59,7 @@ typedef struct ws_program {
     uint64_t term_count;
     /* The most rounded values that lie behind one marginal, which bounds its error. */
     double roundings;
+    double root_roundings; /* The same for a root. */
 
     /* A level's instructions are independent, and the longest come first. */
     ws_instruction *instructions;
@@ -68,6 +72,23 @@ typedef struct ws_program {
 static inline uint32_t ws_level_start(const ws_program *program, uint32_t level)
 {
     return level ? program->level_ends[level - 1] : 0;
+}
+
+static inline uint32_t ws_level_width(const ws_program *program, uint32_t level)
+{
+    return program->level_ends[level] - ws_level_start(program, level);
+}
+
+/* The constants, the literals and the seeds. */
+static inline uint32_t ws_input_count(const ws_program *program)
+{
+    return WS_ID_FIRST_LITERAL + 2 * program->variables + program->seed_count;
+}
+
+/* Whether no slot is written twice. */
+static inline bool ws_program_keeps_values(const ws_program *program)
+{
+    return program->slot_count - ws_input_count(program) == program->instruction_count;
 }
 
 enum { WS_PROGRAM_HEADER_BYTES = 128 };

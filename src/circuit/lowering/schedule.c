@@ -61,7 +61,8 @@ static ws_status find_last_reads(scheduler *state)
     for (uint32_t root = 0; root < program->root_count; root++)
         last_reads[draft->roots[root]] = NEVER_FREED;
     for (uint32_t literal = 0; draft->adjoints && literal < 2 * program->variables; literal++)
-        last_reads[draft->adjoints[literal]] = NEVER_FREED;
+        last_reads[draft->adjoints[literal]] = last_reads[WS_ID_FIRST_LITERAL + literal] =
+            NEVER_FREED;
     return WS_OK;
 }
 

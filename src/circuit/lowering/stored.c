@@ -19,11 +19,11 @@ typedef struct header {
     uint32_t variables, used_variables, root_count, seed_count, slot_count;
     uint32_t level_count, forward_levels, instruction_count, has_gradients;
     uint64_t term_count;
-    double roundings;
+    double roundings, root_roundings;
     ws_program_note note;
 } header;
 
-_Static_assert(sizeof(header) == 80, "the stored format has changed");
+_Static_assert(sizeof(header) == 88, "the stored format has changed");
 
 /* The fields that a header and a program have in common. */
 #define COUNTS(from)                                                                               \
@@ -32,11 +32,12 @@ _Static_assert(sizeof(header) == 80, "the stored format has changed");
     .slot_count = (from).slot_count, .level_count = (from).level_count,                            \
     .forward_levels = (from).forward_levels, .instruction_count = (from).instruction_count,        \
     .has_gradients = (from).has_gradients, .term_count = (from).term_count,                        \
-    .roundings = (from).roundings
+    .roundings = (from).roundings, .root_roundings = (from).root_roundings
 
 ws_key ws_program_key(ws_key identity, ws_lowering how)
 {
-    const uint8_t choices[] = {FORMAT_VERSION, how.gradients, how.staged, how.keep_values};
+    const uint8_t choices[] = {FORMAT_VERSION, how.gradients, how.staged, how.keep_values,
+                               how.few_rows};
     ws_key_add(&identity, MAGIC, sizeof MAGIC);
     ws_key_add(&identity, choices, sizeof choices);
     return identity;

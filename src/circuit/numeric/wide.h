@@ -91,12 +91,13 @@ WS_INLINE ws_wide ws_wide_subtract(ws_wide a, ws_wide b)
     return ws_wide_add(a, b);
 }
 
-/* e^power, to the last bit or two, for a power of size up to 2^50. The fused steps make the
- * reduction by ln 2 exact, which is what keeps marginals right beside log weights of 1e9. */
-WS_INLINE ws_wide ws_wide_exp(double power)
+/* Adding this rounds to a whole number, and leaves that in the low bits of the sum. */
+#define WS_ROUNDER 0x1.8p52
+
+/* e^power / 2^exponent, for the whole exponent that brings it nearest to 1. The fused steps make
+ * the reduction by ln 2 exact, which is what keeps marginals right beside log weights of 1e9. */
+WS_INLINE double ws_reduced_exp(double power, double exponent)
 {
-    const double rounder = 0x1.8p52;
-    double exponent = WS_MULTIPLY_ADD(power, WS_LOG2_E, rounder) - rounder;
     double x = fma(-exponent, WS_LN2_REST, fma(-exponent, WS_LN2, power));
 
     /* Taylor's series up to x^13, as even and odd halves that run side by side. */
@@ -112,7 +113,14 @@ WS_INLINE ws_wide ws_wide_exp(double power)
     even = WS_MULTIPLY_ADD(even, square, 1.0 / 2);
     odd = WS_MULTIPLY_ADD(odd, square, 1.0 / 6);
     double rest = WS_MULTIPLY_ADD(WS_MULTIPLY_ADD(odd, x, even), square, x);
-    return ws_wide_scaled(1 + rest, exponent);
+    return 1 + rest;
+}
+
+/* e^power, to the last bit or two, for a power of size up to 2^50. */
+WS_INLINE ws_wide ws_wide_exp(double power)
+{
+    double exponent = WS_MULTIPLY_ADD(power, WS_LOG2_E, WS_ROUNDER) - WS_ROUNDER;
+    return ws_wide_scaled(ws_reduced_exp(power, exponent), exponent);
 }
 
 /* For a positive value. A value just under 1 keeps its relative accuracy. */
