@@ -355,7 +355,8 @@ static void check_conjunction(const engine *how, int32_t length)
         tables.weights[0][at] = 0.5;
     if (plan) {
         assert_ok(batch_evaluate(&tables, plan));
-        assert_true(is_close(tables.log_z[0], length * log(0.5), 1e-9, 1));
+        assert_that(is_close(tables.log_z[0], length * log(0.5), 1e-9, 1),
+                    "%s: log Z of %d is %.17g", how->name, length, tables.log_z[0]);
         assert_true(is_close(tables.gradients[0][length - 1], 2, 1e-9, 1));
         assert_in_range(plan->info.levels, 1, 2 * (uint32_t)log2(length) + 4);
     }

@@ -5,13 +5,39 @@ static const engine CPU_ENGINES[] = {
     {"auto", WS_EXECUTOR_AUTO, {0}},
     {"baseline", WS_EXECUTOR_VECTOR, {.vectors = WS_VECTORS_BASELINE}},
     {"avx2", WS_EXECUTOR_VECTOR, {.vectors = WS_VECTORS_AVX2}},
-    {"shared, plain", WS_EXECUTOR_SHARED, {WS_FORMAT_PLAIN, .tile_rows = 4, .threads = 64}},
-    {"global, split", WS_EXECUTOR_GLOBAL, {WS_FORMAT_SPLIT, .tile_rows = 32, .threads = 64}},
-    {"levels, packed", WS_EXECUTOR_LEVELS, {WS_FORMAT_PACKED, .tile_rows = 8}},
+    {"shared, plain",
+     WS_EXECUTOR_SHARED,
+     {WS_FORMAT_PLAIN, .tile_rows = 4, .threads = 64, .thread_rows = 2}},
+    {"global, split", WS_EXECUTOR_GLOBAL, {WS_FORMAT_SPLIT, .tile_rows = 8, .threads = 64}},
+    {"flow, packed",
+     WS_EXECUTOR_LEVELS,
+     {WS_FORMAT_PACKED, .tile_rows = 2, .threads = 32, .flows = WS_SWITCH_ON}},
+    {"levels, packed",
+     WS_EXECUTOR_LEVELS,
+     {WS_FORMAT_PACKED, .tile_rows = 8, .thread_rows = 2, .flows = WS_SWITCH_OFF}},
     {0},
 };
 
-static const engine GPU_ENGINES[] = {
+static const engine CUDA_ENGINES[] = {
+    {"auto", WS_EXECUTOR_AUTO, {0}},
+    {"shared, plain",
+     WS_EXECUTOR_SHARED,
+     {WS_FORMAT_PLAIN, .tile_rows = 4, .threads = 64, .thread_rows = 2}},
+    {"shared, packed", WS_EXECUTOR_SHARED, {WS_FORMAT_PACKED, .tile_rows = 1, .threads = 1024}},
+    {"shared, split", WS_EXECUTOR_SHARED, {WS_FORMAT_SPLIT, .tile_rows = 2, .threads = 256}},
+    {"global, packed",
+     WS_EXECUTOR_GLOBAL,
+     {WS_FORMAT_PACKED, .tile_rows = 2, .threads = 512, .thread_rows = 2}},
+    {"global, split", WS_EXECUTOR_GLOBAL, {WS_FORMAT_SPLIT, .tile_rows = 32, .threads = 256}},
+    {"flow, packed", WS_EXECUTOR_LEVELS, {WS_FORMAT_PACKED, .tile_rows = 2, .flows = WS_SWITCH_ON}},
+    {"levels, packed",
+     WS_EXECUTOR_LEVELS,
+     {WS_FORMAT_PACKED, .tile_rows = 32, .thread_rows = 2, .flows = WS_SWITCH_OFF}},
+    {"levels, split", WS_EXECUTOR_LEVELS, {WS_FORMAT_SPLIT, .tile_rows = 1}},
+    {0},
+};
+
+static const engine VULKAN_ENGINES[] = {
     {"auto", WS_EXECUTOR_AUTO, {0}},
     {"shared, plain", WS_EXECUTOR_SHARED, {WS_FORMAT_PLAIN, .tile_rows = 4, .threads = 64}},
     {"shared, packed", WS_EXECUTOR_SHARED, {WS_FORMAT_PACKED, .tile_rows = 1, .threads = 1024}},
@@ -29,6 +55,9 @@ static const engine SOFTWARE_ENGINES[] = {
     {"levels, packed", WS_EXECUTOR_LEVELS, {WS_FORMAT_PACKED, .tile_rows = 8}},
     {0},
 };
+
+const engine COMPACT_ENGINE = {
+    "levels, compact", WS_EXECUTOR_LEVELS, {WS_FORMAT_COMPACT, .tile_rows = 8, .threads = 32}};
 
 ws_device *test_device;
 ws_device_info test_device_info;
@@ -73,7 +102,10 @@ static int run_on(const char *name)
         return 1;
     }
 
-    test_engines = test_device_info.backend == WS_BACKEND_CPU ? CPU_ENGINES : GPU_ENGINES;
+    ws_backend backend = test_device_info.backend;
+    test_engines = backend == WS_BACKEND_CPU    ? CPU_ENGINES
+                   : backend == WS_BACKEND_CUDA ? CUDA_ENGINES
+                                                : VULKAN_ENGINES;
     if (test_device_info.features & WS_FEATURE_SOFTWARE)
         test_engines = SOFTWARE_ENGINES;
     int failures = _cmocka_run_group_tests(name, group, group_size, NULL, NULL);

@@ -17,6 +17,9 @@ extern ws_device *test_device;
 extern ws_device_info test_device_info;
 extern const engine *test_engines;
 
+/* The format of 4 bytes, for plans and circuits that it suits. */
+extern const engine COMPACT_ENGINE;
+
 /* Whether the engine runs a GPU's kernels on the CPU, which suits only small circuits, and is not
  * the device's own choice. */
 bool is_emulated(const engine *how);

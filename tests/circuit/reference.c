@@ -163,6 +163,9 @@ static void every_reference_case_is_within_the_accuracy(void **state)
 
         batch right = read_answers(&one);
         assert_true(check_engine(test_engines, circuit, &right, WS_F32, &one, &worst[WS_F32]));
+        if (test_device_info.backend == WS_BACKEND_CUDA)
+            assert_true(
+                check_engine(&COMPACT_ENGINE, circuit, &right, WS_F32, &one, &worst[WS_F32]));
         for (const engine *how = test_engines; how->name; how++)
             if (suits(how, circuit))
                 evaluations += check_engine(how, circuit, &right, WS_F64, &one, &worst[WS_F64]);

@@ -1,8 +1,13 @@
 target_sources(warmstart_objects PRIVATE
+    banks.c
+    bundles.c
     choose.c
+    estimate.c
+    flow.c
     kernels.c
-    levels.c
+    passes.c
     prepare.c
+    stages.c
     tiles.c)
 
 set(listing "")
@@ -10,8 +15,10 @@ foreach(file
         ../numeric/assign.h ../numeric/full.h ../numeric/full_gradient.h ../numeric/full_row.h
         ../numeric/gradient.h ../numeric/job.h ../numeric/mixed.h ../numeric/portable.h
         ../numeric/roots.h ../numeric/weights.h ../numeric/wide.h
-        number.cuh parameters.cuh pass.h rows.cuh run.cuh tile.cuh
-        assign.cu mixed.cu pass_finish.cu pass_leftovers.cu pass_load.cu pass_stage.cu tiles.cu)
+        bundle.cuh bundle.h entry.cuh in_global.cuh in_shared.cuh
+        join.cuh number.cuh parameters.cuh pass.h rows.cuh roots.cuh run.cuh tile.cuh variable.cuh
+        assign.cu mixed.cu pass_finish.cu pass_flow.cu pass_leftovers.cu pass_load.cu pass_stage.cu
+        tiles.cu)
     get_filename_component(name ${file} NAME)
     string(MAKE_C_IDENTIFIER ws_text_${name} symbol)
     warmstart_embed_text(warmstart_objects ${symbol} ${file})

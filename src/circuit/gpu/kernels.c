@@ -15,11 +15,12 @@ static const struct {
     const char *name;
     const char *code;
     const char *entry;
-    bool uses_format, uses_operands;
+    bool uses_format, uses_operands, uses_elements;
 } KERNELS[] = {
-    [WS_KERNEL_TILES] = {"tiles.cu", ws_text_tiles_cu, "evaluate_tiles", true, true},
+    [WS_KERNEL_TILES] = {"tiles.cu", ws_text_tiles_cu, "evaluate_tiles", true, true, true},
     [WS_KERNEL_LOAD] = {"pass_load.cu", ws_text_pass_load_cu, "load_pass", true, false},
-    [WS_KERNEL_STAGE] = {"pass_stage.cu", ws_text_pass_stage_cu, "run_stage", true, true},
+    [WS_KERNEL_STAGE] = {"pass_stage.cu", ws_text_pass_stage_cu, "run_stage", true, true, true},
+    [WS_KERNEL_FLOW] = {"pass_flow.cu", ws_text_pass_flow_cu, "run_flow", true, true},
     [WS_KERNEL_FINISH] = {"pass_finish.cu", ws_text_pass_finish_cu, "finish_pass", true, false},
     [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers",
                              false, true},
@@ -37,13 +38,16 @@ ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_k
 {
     static const char *const formats[] = {[WS_FORMAT_PLAIN] = "WS_FORMAT=WS_FORMAT_PLAIN",
                                           [WS_FORMAT_PACKED] = "WS_FORMAT=WS_FORMAT_PACKED",
-                                          [WS_FORMAT_SPLIT] = "WS_FORMAT=WS_FORMAT_SPLIT"};
+                                          [WS_FORMAT_SPLIT] = "WS_FORMAT=WS_FORMAT_SPLIT",
+                                          [WS_FORMAT_COMPACT] = "WS_FORMAT=WS_FORMAT_COMPACT"};
+    static const char *const row_shifts[] = {"WS_ROW_SHIFT=0", "WS_ROW_SHIFT=1", "WS_ROW_SHIFT=2"};
     bool uses_format = KERNELS[which].uses_format;
     bool narrow = KERNELS[which].uses_operands && variant.narrow;
     const char *defines[] = {
         formats[uses_format ? variant.format : WS_FORMAT_PLAIN],
         uses_format && variant.many_roots ? "WS_MANY_ROOTS=1" : "WS_MANY_ROOTS=0",
         variant.in_shared ? "WS_IN_SHARED=1" : "WS_IN_SHARED=0",
+        row_shifts[KERNELS[which].uses_elements ? variant.row_shift : 0],
         "WS_NARROW_SLOTS",
     };
 

@@ -4,6 +4,17 @@
 #include "mixed.h"
 #include "tile.cuh"
 
+struct Lowered {
+    const ws_job *job;
+
+    __device__ __forceinline__ void run(Values values, ws_u32 first_level, ws_u32 end_level) const
+    {
+        Instructions program = {ws_job_operands(job), ws_job_targets(job), ws_job_level_ends(job)};
+        run_levels<false>(program, values, cursor_at(program, first_level), end_level);
+        __syncthreads();
+    }
+};
+
 extern "C" __global__ void __launch_bounds__(128, 8)
     evaluate_mixed(WS_JOB_PARAMETERS, const __grid_constant__ ws_mixture mixture)
 {
@@ -24,8 +35,8 @@ extern "C" __global__ void __launch_bounds__(128, 8)
         ws_mixed_adopt(job, resident, threadIdx.x, blockDim.x);
         __syncthreads();
         bool fits = job->settings.slot_count <= mixture.shared_bytes / sizeof(Stored);
-        bool left = evaluate_tile(*job, Row{row, true}, fits ? shared + exchange_bytes(0) : scratch,
-                                  shared);
+        bool left = evaluate_tile(*job, Lowered{job}, Row{row, true},
+                                  fits ? shared + exchange_bytes(0) : scratch, shared);
         if (left)
             ws_full_evaluate(job, row, scratch, threadIdx.x, blockDim.x);
         __syncthreads();
