@@ -106,8 +106,21 @@ void execute(Instruction instruction, uint index)
     write_value(target, to_stored(sum));
 }
 
-// Each turn runs as much of one level as the team can at once, while it fetches the next. A team
-// that is wider than a workgroup may run only one level. There is no barrier at the end.
+// For a team of any size. Each thread fetches its next instruction while it runs one.
+void run_level(ws_span span, Team team)
+{
+    uint index = span.first + team.member;
+    Instruction next = fetch(min(index, span.end - 1));
+    for (; index < span.end; index += team.size) {
+        Instruction present = next;
+        if (index + team.size < span.end)
+            next = fetch(index + team.size);
+        execute(present, index);
+    }
+}
+
+// Each turn runs as much of one level as the team can at once, while it fetches the next. There is
+// no barrier at the end.
 void run(ws_span span, Team team)
 {
     uint start = span.first;
@@ -134,7 +147,7 @@ void run(ws_span span, Team team)
             next = fetch(start + team.member);
         if (has_work)
             execute(present, index);
-        if (ONE_LEVEL == 0 && ends_level && start < span.end)
+        if (ends_level && start < span.end)
             values_barrier();
     }
 }

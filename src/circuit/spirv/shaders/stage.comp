@@ -10,5 +10,8 @@ layout(push_constant) uniform Stage { ws_spirv_stage stage; };
 void main()
 {
     machine = stage.machine;
-    run(stage.span, grid_team());
+    if (ONE_LEVEL != 0)
+        run_level(stage.span, grid_team());
+    else
+        run(stage.span, group_team());
 }
