@@ -41,7 +41,7 @@ typedef struct estimator {
 bool ws_spirv_level_is_narrow(const ws_program *program, const ws_spirv_choice *choice,
                               uint32_t level)
 {
-    return ws_spirv_width(program, level) << choice->tile_shift <=
+    return (size_t)ws_level_width(program, level) << choice->tile_shift <=
            (size_t)choice->most_threads * NARROW_STEPS;
 }
 
@@ -68,7 +68,7 @@ static double tiles_time(const estimator *state, const ws_spirv_choice *choice)
     size_t team = choice->threads >> choice->tile_shift;
     size_t steps = 0;
     for (uint32_t level = 0; level < program->level_count; level++)
-        steps += ws_divide_up(ws_spirv_width(program, level), team);
+        steps += ws_divide_up(ws_level_width(program, level), team);
     if (steps + ws_spirv_row_turns(program, team) > choice->most_turns)
         return INFINITY;
 
@@ -96,7 +96,8 @@ static double levels_time(const estimator *state, const ws_spirv_choice *choice)
     size_t steps = 0;
     for (uint32_t level = 0; level < program->level_count; level++) {
         if (ws_spirv_level_is_narrow(program, choice, level)) {
-            steps += ws_divide_up(ws_spirv_width(program, level) << shift, choice->most_threads);
+            steps +=
+                ws_divide_up((size_t)ws_level_width(program, level) << shift, choice->most_threads);
             dispatches -= level && ws_spirv_level_is_narrow(program, choice, level - 1);
         }
     }

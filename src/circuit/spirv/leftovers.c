@@ -55,7 +55,7 @@ static size_t count_steps(const ws_program *program, uint32_t level, uint32_t en
 {
     size_t steps = 0;
     for (; level < end_level; level++)
-        steps += ws_divide_up(ws_spirv_width(program, level), threads);
+        steps += ws_divide_up(ws_level_width(program, level), threads);
     return steps;
 }
 

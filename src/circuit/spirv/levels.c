@@ -60,7 +60,7 @@ typedef struct planner {
 static uint32_t groups_for_level(const planner *state, uint32_t level)
 {
     const ws_device_info *device = &state->plan->device_info;
-    size_t work = ws_spirv_width(state->program, level) << state->choice->tile_shift;
+    size_t work = (size_t)ws_level_width(state->program, level) << state->choice->tile_shift;
     size_t groups = ws_divide_up(work, state->choice->threads);
     size_t share =
         ws_divide_up(groups * state->levels->most_tiles, (size_t)device->units * GROUPS_PER_UNIT);
@@ -75,7 +75,7 @@ static uint32_t end_of_run(const planner *state, uint32_t level, uint32_t end_le
     size_t team = choice->most_threads >> choice->tile_shift;
     size_t turns = 1;
     for (; level < end_level && ws_spirv_level_is_narrow(state->program, choice, level); level++) {
-        turns += ws_divide_up(ws_spirv_width(state->program, level), team);
+        turns += ws_divide_up(ws_level_width(state->program, level), team);
         if (turns > choice->most_turns)
             break;
     }

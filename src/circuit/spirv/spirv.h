@@ -38,11 +38,6 @@ static inline size_t ws_spirv_tile_words(const ws_program *program, const ws_spi
     return program->slot_count * words << choice->tile_shift;
 }
 
-static inline size_t ws_spirv_width(const ws_program *program, uint32_t level)
-{
-    return program->level_ends[level] - ws_level_start(program, level);
-}
-
 /* Whether one workgroup per tile is through a level before a dispatch of its own would be. */
 bool ws_spirv_level_is_narrow(const ws_program *program, const ws_spirv_choice *choice,
                               uint32_t level);

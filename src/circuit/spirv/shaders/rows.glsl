@@ -115,7 +115,6 @@ void set_seeds(Summary summary, Verdict verdict)
     }
 }
 
-// Weighing a variable again costs less than keeping its weights would.
 void write_gradients(Team team, Verdict verdict)
 {
     bool wanted = row_is_real() && verdict_holds(verdict) && wants_gradients();
@@ -125,8 +124,17 @@ void write_gradients(Team team, Verdict verdict)
     for (uint variable = team.member; variable < variables; variable += team.size) {
         Wide yes = wide_multiply(to_wide(read_value(adjoint_slot(variable, 0))), unit);
         Wide no = wide_multiply(to_wide(read_value(adjoint_slot(variable, 1))), unit);
-        Given given = read_given(own_row(), variable);
-        Weighed weighed = weigh(given);
+
+        // Marginals need only the literals, which are still in their slots.
+        Given given = Given(0UL, 0UL, 0);
+        Weighed weighed = Weighed(WIDE_ZERO, WIDE_ZERO, dvec2(0), EMPTY_SUMMARY);
+        if (call.input_kind == WS_FROM_LOGS) {
+            weighed.yes = to_wide(read_value(literal_slot(variable, 0)));
+            weighed.no = to_wide(read_value(literal_slot(variable, 1)));
+        } else {
+            given = read_given(own_row(), variable);
+            weighed = weigh(given);
+        }
 
         Flow flow = Flow(dvec2(wide_to_double(wide_multiply(yes, weighed.yes)),
                                wide_to_double(wide_multiply(no, weighed.no))),
