@@ -16,8 +16,9 @@ import warmstart
 from warmstart.torch import CircuitLayer
 
 from . import klay_peer
-from .torch_step import OURS, Outcomes
+from .torch_step import EAGER_MODES, OURS, Outcomes
 
+UNCOMPILED = (OURS, *EAGER_MODES)
 CHECKED_ROWS = 8
 FEWEST_RUNS = 5
 
@@ -61,8 +62,14 @@ class Problem:
             return self.layer
         if self._peer_circuit is None:
             self._peer_circuit = klay_peer.load(self.path)
-        semiring, _, compiled = contender.partition(", ")
-        return klay_peer.torch_function(self._peer_circuit, self.device, semiring, bool(compiled))
+        semiring, _, how = contender.partition(", ")
+        return klay_peer.torch_function(
+            self._peer_circuit,
+            self.device,
+            semiring,
+            compiled=how == "compiled",
+            by_layer=how == "by layer",
+        )
 
 
 class Step:
@@ -129,7 +136,7 @@ def median_seconds(run: Callable[[], None], device: torch.device, seconds: float
 def time_step(step: Step, contender: str, seconds: float) -> dict[str, Any]:
     device = step.problem.device
     times = {}
-    if not contender.endswith("compiled"):
+    if contender in UNCOMPILED:
         times["eager"] = median_seconds(step.run, device, seconds)
     if device.type == "cuda":
         times["captured"] = median_seconds(step.capture().replay, device, seconds)
@@ -154,7 +161,7 @@ def serve(
     steps = {}
     for name in names:
         try:
-            if name.endswith("compiled"):
+            if name not in UNCOMPILED:
                 Step(problem, name.partition(",")[0])  # A wrong mode is not worth compiling.
                 torch.cuda.empty_cache()
             steps[name] = Step(problem, name)

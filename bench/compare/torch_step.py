@@ -26,6 +26,8 @@ BATCH = 128
 OURS = "warmstart"
 EAGER_MODES = ["log", "real"]
 COMPILED_MODES = ["log, compiled", "real, compiled"]
+# Slower than compiling the whole module, but ready in a time that no depth makes longer.
+LAYER_MODES = ["log, by layer", "real, by layer"]
 
 # For each contender: the seconds of an "eager" and of a "captured" step, or why there is "no_time".
 Outcomes = dict[str, dict[str, Any]]
@@ -70,7 +72,7 @@ def start(path: Path, contenders: list[str], options: argparse.Namespace) -> Wor
 def measure(paths: list[Path], options: argparse.Namespace) -> dict[str, Outcomes]:
     teams = [[OURS], EAGER_MODES]
     if options.device != "cpu" and options.compile:
-        teams += [[mode] for mode in COMPILED_MODES]
+        teams += [LAYER_MODES, *([mode] for mode in COMPILED_MODES)]
 
     workers = [start(path, team, options) for path in paths for team in teams]
     results: dict[str, Outcomes] = {worker.circuit: {} for worker in workers}

@@ -134,7 +134,8 @@ typedef struct ws_evaluation {
  * may name other buffers. Under any capture it emits nodes.
  *
  * A plan serves one stream at a time, whoever brings the workspace: before moving to another, make
- * that wait for the first.
+ * that wait for the first. But with `caller_workspace`, a captured evaluation uses nothing of the
+ * plan's that changes, so its graph may run beside the plan's other work.
  * WS_INVALID if a table is missing or too small, or if there are more rows than `max_rows`. */
 WS_API ws_status ws_plan_evaluate(ws_plan *plan, ws_stream *stream,
                                   const ws_evaluation *evaluation);
