@@ -4,6 +4,8 @@
  * its kernels, buffers and events alive. A failure of the work itself comes out of a later query or
  * synchronisation. It stays with the stream, whose later work is skipped, and passes to whatever
  * waits for that work. On CUDA, a kernel's fault fails the whole device until the process ends.
+ *
+ * A stream that is far behind the host is full: a call that queues more then waits for room.
  */
 #ifndef WARMSTART_STREAM_H
 #define WARMSTART_STREAM_H

@@ -150,6 +150,7 @@ typedef struct ws_backend_table {
     ws_backend id;
     const ws_compiler *compiler; /* NULL if it has `modules.build_pipeline`. */
     size_t max_argument_bytes;   /* Of one launch. Not used if it binds buffers. */
+    bool bounds_its_streams;     /* `submit` blocks when much is queued, so the core need not. */
     ws_device_table devices;
     ws_memory_table memory;
     ws_module_table modules;

@@ -5,6 +5,7 @@ target_sources(warmstart_objects PRIVATE
     collector.c
     device.c
     open.c
+    pace.c
     queue.c)
 
 # Background threads run the library's code until the process ends, so dlclose must not unmap it.

@@ -3,6 +3,7 @@
 #include "device/batch.h"
 #include "device/buffer.h"
 #include "device/collector.h"
+#include "device/pace.h"
 
 /* How many objects are released per hold of the lock, and how far back a recycle looks. */
 enum { HANDFUL = 32 };
@@ -123,6 +124,8 @@ ws_status ws_queues_seal(ws_device *device, ws_seal_scope scope, bool *holding)
 void ws_queue_close(ws_queue *queue)
 {
     ws_device *device = queue->device;
+    ws_object_release(atomic_load(&queue->milestone));
+
     pthread_mutex_lock(&device->lock);
     ws_list_remove(&queue->link);
     ws_status status = ws_queue_seal(queue);
@@ -242,7 +245,10 @@ WS_HOT __attribute__((flatten)) ws_status ws_queue_submit(ws_queue *queue,
     /* The caller's references last until here. Holding afterwards means that any fence which covers
      * the hold also follows the work, and that no lock is held while the driver blocks. */
     count_command(queue);
-    return is_all_recent(queue, command) ? WS_OK : hold_all(queue, command);
+    ws_status status = is_all_recent(queue, command) ? WS_OK : hold_all(queue, command);
+    if (!device->backend->bounds_its_streams)
+        ws_queue_pace(queue, command);
+    return status;
 }
 
 /* The first `ended` submits have ended. If more have come since, the set stays. */

@@ -23,6 +23,10 @@ typedef struct ws_queue {
     atomic_uint_fast64_t first_thread_commands;
     atomic_uint_fast64_t other_commands;
 
+    /* See pace.h. */
+    atomic_uint_fast64_t weight;
+    _Atomic(ws_object *) milestone;
+
     /* Some of `held`, placed by address, and written only with the lock. A command whose objects
      * are all here is not noted at all, so this is cleared ahead of each fence and each wait. */
     _Atomic(const ws_object *) recent[WS_QUEUE_RECENT_SLOTS];

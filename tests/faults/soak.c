@@ -18,7 +18,7 @@ enum {
     SHORT_PHASES = 2,
     SHORT_ROUNDS = 24,
     LONG_PHASES = 10,
-    SUM = 0,     /* Byte offsets in a round's buffer, aligned for any back end's bindings. */
+    SUM = 0, /* Byte offsets in a round's buffer, aligned for any back end's bindings. */
     VALUE = 256,
     BUFFER_BYTES = 1 << 16
 };
@@ -96,10 +96,10 @@ static bool launch_a_variant(worker *self)
     self->value = 100 + variant;
 
     bool is_well =
-        kernel || (SUCCEEDS(pick(self, 2)
-                                ? load_in_background(&source, &kernel)
+        kernel ||
+        (SUCCEEDS(pick(self, 2) ? load_in_background(&source, &kernel)
                                 : ws_kernel_cache_load(shared.kernels, &source, NULL, &kernel)) &&
-                   SUCCEEDS(ws_kernel_cache_put_variant(shared.kernels, &name, kernel)));
+         SUCCEEDS(ws_kernel_cache_put_variant(shared.kernels, &name, kernel)));
     ws_arg out = ws_arg_range(WS_ARG_WRITE, self->buffer, VALUE, sizeof(int));
     is_well = is_well && SUCCEEDS(ws_stream_launch(self->stream, kernel, LAUNCH(1, 1, out)));
     ws_kernel_release(kernel);
@@ -170,11 +170,10 @@ static void run_round(worker *self)
 {
     int seen[VALUE / sizeof(int) + 1] = {0};
     ws_future *future = NULL;
-    bool is_well =
-        begin_round(self) && launch_a_variant(self) && capture_and_replay(self) &&
-        launch_adds(self, LAUNCHES_PER_ROUND) && capture_and_replay(self) &&
-        SUCCEEDS(ws_stream_download(self->stream, self->buffer, 0, seen, sizeof seen)) &&
-        SUCCEEDS(ws_stream_notify(self->stream, count_callback, NULL, &future));
+    bool is_well = begin_round(self) && launch_a_variant(self) && capture_and_replay(self) &&
+                   launch_adds(self, LAUNCHES_PER_ROUND) && capture_and_replay(self) &&
+                   SUCCEEDS(ws_stream_download(self->stream, self->buffer, 0, seen, sizeof seen)) &&
+                   SUCCEEDS(ws_stream_notify(self->stream, count_callback, NULL, &future));
     if (!is_well)
         (void)ws_stream_synchronize(self->stream);
     ws_buffer_release(self->buffer);
@@ -241,7 +240,7 @@ static double resident_mebibytes(void)
 static void print_free_device_memory(ws_device *cuda)
 {
     int (*set_context)(void *context);
-    int (*get_memory)(size_t *free_bytes, size_t *total_bytes);
+    int (*get_memory)(size_t * free_bytes, size_t * total_bytes);
     size_t free_bytes = 0, total_bytes = 0;
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     assert_non_null(driver);

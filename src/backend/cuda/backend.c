@@ -9,6 +9,7 @@ const ws_backend_table ws_cuda_backend = {
     .id = WS_BACKEND_CUDA,
     .compiler = &ws_nvrtc_compiler,
     .max_argument_bytes = MAX_ARGUMENT_BYTES,
+    .bounds_its_streams = true,
     .devices = {.count = ws_cuda_count_devices,
                 .describe = ws_cuda_describe_device,
                 .open = ws_cuda_open_device,
