@@ -36,27 +36,36 @@ struct Bundles {
             format = Format{format.spare_bits, format.bias, in_register(format.spare_factor),
                             in_register(format.exponent_shift)};
 
-        ws_u32 level = first_level;
+        // A turn ends with the barriers, not starts: the assembler has a loop wait for all its
+        // loads at the top, and that would hold the whole block up.
+        ws_u32 waits = approach(first_level, end_level);
         while (due < end_level) {
-            ws_u32 waits = due - level;
-#pragma unroll 1
-            for (; waits > Memory::BARRIERS_AHEAD; waits--)
-                pass_barrier();
-
             Entry present = next;
             ws_u32 control = present.control();
             index += stride;
             fetch(control >> WS_BUNDLE_NEXT_SHIFT);
-            level = due;
-            due += control & WS_BUNDLE_BARRIERS;
             if (!(control & WS_BUNDLE_SECOND))
                 memory.execute<1>(present, format, waits);
             else if (!(control & WS_BUNDLE_REST))
                 memory.execute<2>(present, format, waits);
             else
                 memory.execute<4>(present, format, waits);
+
+            ws_u32 level = due;
+            due += control & WS_BUNDLE_BARRIERS;
+            waits = approach(level, end_level);
         }
-        pass_barriers(end_level - level);
+        pass_barriers(waits);
+    }
+
+    // Passes all but the last few barriers before the next bundle, and gives how many are left.
+    __device__ __forceinline__ ws_u32 approach(ws_u32 level, ws_u32 end_level) const
+    {
+        ws_u32 waits = min(due, end_level) - level;
+#pragma unroll 1
+        for (; waits > Memory::BARRIERS_AHEAD; waits--)
+            pass_barrier();
+        return waits;
     }
 
     __device__ __forceinline__ void fetch(ws_u32 planes)

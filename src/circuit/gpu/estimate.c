@@ -1,5 +1,6 @@
 /* The constants are microseconds, from a least-squares fit to the logs of every choice's time on an
- * H200, for fifteen circuits of 400 to 1.7 million instructions and batches of 1 to 16,384. */
+ * H200, for fifteen circuits of 400 to 1.7 million instructions and batches of 1 to 16,384.
+ * Fitted without a circuit, they chose for it within 2% of the best on average. */
 #include "circuit/gpu/estimate.h"
 
 #include "circuit/gpu/bundles.h"
@@ -32,11 +33,11 @@ typedef struct tile_costs {
 } tile_costs;
 
 static const tile_costs SHARED = {
-    {0.076, 0.42, 0.15, 0.0099, 0.74},
-    {0.0026, 0.0028, 7.5e-5, 5.5e-5, 0.0026, 5.7e-5, 0.048, 0.0015, 0}};
+    {0.059, 0.51, 0.15, 0.0064, 0.79},
+    {0.0044, 0.0027, 6.4e-5, 4.4e-5, 0.0024, 7.2e-5, 0.047, 0.0018, 0}};
 static const tile_costs GLOBAL = {
-    {0.1, 0.12, 0.33, 0.1, 1.9},
-    {0.0032, 0.0018, 1.2e-5, 3.5e-4, 0.0042, 1.3e-4, 0.0062, 0.0051, 4.2e-4}};
+    {0.11, 0.065, 0.28, 0.021, 2.5},
+    {5.4e-4, 0.0053, 1.5e-4, 3.6e-4, 0.0047, 5.4e-5, 0.017, 1.2e-4, 2.9e-4}};
 
 /* The whole device for each level. Work is that of one multiprocessor. */
 typedef struct level_costs {
@@ -47,8 +48,8 @@ typedef struct level_costs {
     double variable; /* Per row. */
 } level_costs;
 
-static const level_costs STAGES = {1.4, 0.49, 2.2e-4, 0.0015, 0.012};
-static const level_costs FLOW = {0, 0.5, 3.7e-4, 0.0017, 0.013};
+static const level_costs STAGES = {1.4, 0.48, 2.3e-4, 0.0011, 0.012};
+static const level_costs FLOW = {0, 0.56, 1.6e-4, 0.0019, 0.018};
 
 /* The part of its waits or of its work, whichever is less, that a block alone cannot overlap. */
 static const double ALONE = 0.3;
