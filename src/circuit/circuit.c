@@ -1,11 +1,7 @@
 #include "circuit/circuit.h"
 
-#include <string.h>
-
 #include "base/sized.h"
 #include "circuit/key.h"
-
-#define UNRANKED UINT32_MAX
 
 static void destroy(ws_object *object)
 {
@@ -29,22 +25,20 @@ ws_circuit *ws_circuit_allocate(uint32_t variables)
 
 static ws_status rank_variables(ws_circuit *circuit)
 {
-    uint32_t *ranks = circuit->ranks = ws_allocate(circuit->variables, sizeof *ranks);
+    for (size_t at = 0; at < circuit->children.count; at++)
+        if (ws_id_is_literal(circuit, circuit->children.items[at]))
+            circuit->rank_count =
+                WS_MAX(circuit->rank_count, ws_id_variable(circuit->children.items[at]) + 1);
+
+    uint32_t *ranks = circuit->ranks = ws_allocate(circuit->rank_count, sizeof *ranks);
     if (!ranks)
         return WS_NO_MEMORY;
-    memset(ranks, 0xff, circuit->variables * sizeof *ranks);
 
-    uint32_t next = 0;
     for (size_t at = 0; at < circuit->children.count; at++) {
         uint32_t id = circuit->children.items[at];
-        if (ws_id_is_literal(circuit, id) && ranks[ws_id_variable(id)] == UNRANKED)
-            ranks[ws_id_variable(id)] = next++;
+        if (ws_id_is_literal(circuit, id) && !ranks[ws_id_variable(id)])
+            ranks[ws_id_variable(id)] = ++circuit->used_variables;
     }
-    circuit->used_variables = next;
-
-    for (uint32_t variable = 0; variable < circuit->variables; variable++)
-        if (ranks[variable] == UNRANKED)
-            ranks[variable] = next++;
     return WS_OK;
 }
 

@@ -28,9 +28,10 @@ struct ws_circuit {
     WS_ARRAY(ws_circuit_gate) gates; /* Children first, depth first from the roots. */
     ws_u32_array children;
     ws_u32_array roots;
-    /* For each variable, from 0, its place in the order of first use. Variables that are used
-     * together are close in this order, whatever their numbers. */
+    /* Up to the last variable that a gate mentions: 0, or 1 more than its ws_rank_of. So variables
+     * that are only declared cost nothing. */
     uint32_t *ranks;
+    uint32_t rank_count;
     ws_key digest;
     /* As in ws_circuit_info. They are no part of the digest. */
     uint32_t source_nodes;
@@ -53,6 +54,15 @@ static inline bool ws_id_is_literal(const ws_circuit *circuit, uint32_t id)
 static inline uint32_t ws_id_variable(uint32_t id)
 {
     return (id - WS_ID_FIRST_LITERAL) / 2;
+}
+
+#define WS_UNRANKED UINT32_MAX
+
+/* The place of a variable, from 0, in the order of first use; WS_UNRANKED if no gate mentions it.
+ * Variables that are used together are close in this order, whatever their numbers. */
+static inline uint32_t ws_rank_of(const ws_circuit *circuit, uint32_t variable)
+{
+    return variable < circuit->rank_count ? circuit->ranks[variable] - 1 : WS_UNRANKED;
 }
 
 /* The id of a literal, which is v or -v for a variable v from 1. */

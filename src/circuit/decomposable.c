@@ -172,7 +172,7 @@ static ws_status unite_children(checker *state, const ws_circuit *circuit, uint3
     for (uint32_t at = 0; at < gate.child_count; at++) {
         uint32_t id = circuit->children.items[gate.first_child + at];
         if (ws_id_is_literal(circuit, id))
-            state->ranks.items[state->ranks.count++] = circuit->ranks[ws_id_variable(id)];
+            state->ranks.items[state->ranks.count++] = ws_rank_of(circuit, ws_id_variable(id));
         else if (id != WS_ID_TRUE)
             WS_TRY(push_set(state, 0, scopes[id - ws_first_gate_id(circuit)]));
     }
@@ -185,7 +185,7 @@ static ws_status check_gates(checker *state, const ws_circuit *circuit, uint32_t
                              ws_overlap *overlap)
 {
     uint32_t height = 0;
-    while (1U << (LEAF_SHIFT + height) < circuit->variables)
+    while (1U << (LEAF_SHIFT + height) < circuit->used_variables)
         height++;
     state->shares_leaves = height > 0;
     WS_TRY(ws_array_push(&state->leaves, (leaf){0}));
@@ -196,7 +196,7 @@ static ws_status check_gates(checker *state, const ws_circuit *circuit, uint32_t
         if (state->overlapped) {
             overlap->gate = ws_first_gate_id(circuit) + (uint32_t)index;
             overlap->variable = 1;
-            while (circuit->ranks[overlap->variable - 1] != state->shared_rank)
+            while (ws_rank_of(circuit, overlap->variable - 1) != state->shared_rank)
                 overlap->variable++;
             break;
         }

@@ -131,7 +131,7 @@ static ws_status count_unused(const ws_circuit *circuit, uint32_t *unused)
         if (ws_id_is_literal(circuit, circuit->roots.items[at]))
             is_root[ws_id_variable(circuit->roots.items[at])] = true;
     for (uint32_t variable = 0; variable < circuit->variables; variable++)
-        *unused += circuit->ranks[variable] >= circuit->used_variables && !is_root[variable];
+        *unused += ws_rank_of(circuit, variable) == WS_UNRANKED && !is_root[variable];
     ws_free(is_root);
     return WS_OK;
 }

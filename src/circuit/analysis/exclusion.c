@@ -71,7 +71,7 @@ static outline outline_of(const ws_prover *prover, uint32_t id)
     if (id < WS_ID_FIRST_LITERAL)
         return (outline){.lowest = UINT32_MAX};
 
-    uint32_t rank = prover->circuit->ranks[ws_id_variable(id)];
+    uint32_t rank = ws_rank_of(prover->circuit, ws_id_variable(id));
     outline literal = {.lowest = rank, .highest = rank};
     literal.masks[id % 2] = UINT64_C(1) << rank % MASK_BITS;
     return literal;

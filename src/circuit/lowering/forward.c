@@ -69,7 +69,7 @@ static ws_status take_child(lowerer *state, bool of_and, uint32_t id)
         return ws_array_push(&state->operands, term_of(state, id));
 
     if (id < first_gate) {
-        uint32_t key = 2 * circuit->ranks[ws_id_variable(id)] + id % 2;
+        uint32_t key = 2 * ws_rank_of(circuit, ws_id_variable(id)) + id % 2;
         return ws_array_push(&state->literals, (keyed_literal){key, id});
     }
     uint32_t value;
