@@ -81,6 +81,14 @@ static bool is_in_bounds(const ws_program *program)
            all_below(program->adjoint_slots, adjoint_count, program->slot_count);
 }
 
+/* A plan chooses its number format and its executor by these. */
+static bool has_sane_figures(const ws_program *program)
+{
+    return program->used_variables <= program->variables && program->has_gradients <= 1 &&
+           program->term_count <= (uint64_t)WS_MAX_TERMS * program->instruction_count &&
+           program->roundings >= 0 && program->root_roundings >= 0;
+}
+
 bool ws_program_fetch(ws_store *store, ws_key key, ws_program *program, ws_program_note *note)
 {
     void *data;
@@ -96,7 +104,7 @@ bool ws_program_fetch(ws_store *store, ws_key key, ws_program *program, ws_progr
     if (found.version == FORMAT_VERSION &&
         size == WS_PROGRAM_HEADER_BYTES + ws_program_layout(program, sizeof(uint32_t)).size) {
         ws_program_place_arrays(program);
-        if (is_in_bounds(program))
+        if (has_sane_figures(program) && is_in_bounds(program))
             return true;
     }
 
