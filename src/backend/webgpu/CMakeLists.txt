@@ -29,6 +29,7 @@ target_sources(warmstart_objects PRIVATE ${shared_sources}
     dispatch.c
     files.c
     function.c
+    image.c
     memory.c
     queue.c
     staging.c
@@ -50,6 +51,7 @@ add_executable(warmstart-wgsl ${shared_sources} ${base_sources}
     wgsl/overrides.c
     wgsl/remainders.c
     wgsl/signature.c
+    wgsl/steps.c
     wgsl/tokens.c
     wgsl/types.c
     wgsl/zeroing.c)

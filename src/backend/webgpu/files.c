@@ -149,17 +149,6 @@ static ws_status fail_crash(const char *name, int log_channel, int outcome)
     return status;
 }
 
-const char *ws_wgpu_image_text(const ws_text *image)
-{
-    const ws_wgsl_image *head = (const void *)image->items;
-    if (image->count <= sizeof *head || head->version != WS_WGSL_IMAGE_VERSION ||
-        head->binding_count > WS_MAX_BINDINGS || head->scalar_bytes > WS_MAX_SCALAR_BYTES)
-        return NULL;
-
-    size_t start = sizeof *head + head->field_count * sizeof(ws_scalar_field);
-    return start < image->count && !image->items[image->count - 1] ? image->items + start : NULL;
-}
-
 static ws_status converse(const char **words, const ws_kernel_source *source,
                           const int channels[CHANNELS], ws_text *image)
 {

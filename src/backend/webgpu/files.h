@@ -16,7 +16,4 @@ void ws_wgpu_identify_files(ws_key *key);
 ws_status ws_wgpu_compile(const ws_wgpu_adapter *adapter, const ws_kernel_source *source,
                           ws_text *image);
 
-/* Checks the frame of an image, and gives its text; or NULL. */
-const char *ws_wgpu_image_text(const ws_text *image);
-
 #endif

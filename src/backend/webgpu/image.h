@@ -5,6 +5,7 @@
 #define WS_BACKEND_WEBGPU_IMAGE_H
 
 #include "backend/bindings.h"
+#include "base/text.h"
 
 enum {
     WS_WGSL_IMAGE_VERSION = 1,
@@ -31,5 +32,8 @@ typedef struct ws_wgsl_image {
     uint32_t binding_count;
     ws_wgsl_binding bindings[WS_MAX_BINDINGS];
 } ws_wgsl_image;
+
+/* Checks that nothing in an image leads outside it, and gives its text; or NULL. */
+const char *ws_wgpu_image_text(const ws_text *image);
 
 #endif

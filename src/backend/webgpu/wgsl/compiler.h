@@ -41,6 +41,8 @@ struct wgsl_type {
 
 typedef struct wgsl_compiler {
     ws_wgpu_gpu gpu;
+    const char *name; /* The source's. */
+    const char *entry;
     ws_text text;
     wgsl_module module;          /* Of `text`. */
     ws_text draft;               /* Where a step writes the next text. */
@@ -50,7 +52,10 @@ typedef struct wgsl_compiler {
     WS_ARRAY(ws_scalar_field) fields;
 } wgsl_compiler;
 
-/* main.c */
+/* steps.c */
+
+/* Takes the source from the draft, and leaves the finished text there. `defines` ends with NULL. */
+ws_status wgsl_run_steps(wgsl_compiler *compiler, char *const *defines);
 
 /* Makes the draft the text, and reads it. The old tokens and types are then invalid. */
 ws_status wgsl_adopt_draft(wgsl_compiler *compiler);

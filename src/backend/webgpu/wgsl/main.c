@@ -66,33 +66,13 @@ static ws_status read_source(ws_text *source)
     return wgsl_check_encoding(words[NAME], source->items, source->count);
 }
 
-ws_status wgsl_adopt_draft(wgsl_compiler *compiler)
-{
-    wgsl_module_free(&compiler->module);
-    ws_text_free(&compiler->text);
-    compiler->text = compiler->draft;
-    compiler->draft = (ws_text){0};
-    return wgsl_module_read(&compiler->module, words[NAME], compiler->text.items, words[ENTRY]);
-}
-
 /* Leaves the finished text in the draft. */
 static ws_status compile(void *context)
 {
     wgsl_compiler *compiler = context;
     WS_TRY(read_source(&compiler->draft));
     WS_TRY(open_gpu(&compiler->gpu));
-    WS_TRY(wgsl_validate(compiler, words[NAME], compiler->draft.items));
-    WS_TRY(wgsl_adopt_draft(compiler));
-
-    WS_TRY(wgsl_set_overrides(compiler, words + DEFINES, &compiler->draft));
-    WS_TRY(wgsl_adopt_draft(compiler));
-    WS_TRY(wgsl_check_overrides(&compiler->module));
-    WS_TRY(wgsl_check_doubles(compiler));
-    WS_TRY(wgsl_fix_remainders(compiler));
-
-    WS_TRY(wgsl_read_signature(compiler));
-    WS_TRY(wgsl_check_limits(compiler));
-    WS_TRY(wgsl_zero_workgroup(compiler, &compiler->draft));
+    WS_TRY(wgsl_run_steps(compiler, words + DEFINES));
 
     ws_wgpu_pipeline pipeline;
     ws_status status = ws_wgpu_pipeline_create(&compiler->gpu, &compiler->image,
@@ -129,6 +109,8 @@ int main(int count, char **arguments)
 
     /* Whatever a driver prints goes to the log, and a crash leaves no core file. */
     words = arguments;
+    state.name = words[NAME];
+    state.entry = words[ENTRY];
     int output = dup(STDOUT_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});

@@ -179,6 +179,7 @@ ws_status wgsl_module_read(wgsl_module *module, const char *name, const char *te
 {
     *module = (wgsl_module){.name = name, .text = text};
     WS_TRY(wgsl_tokenize(text, &module->tokens));
+    WS_TRY(ws_array_reserve(&module->declarations, 1)); /* C allows no arithmetic on NULL. */
     WS_TRY(read_declarations(module));
     WS_TRY(find_entry(module, entry));
 
