@@ -3,7 +3,7 @@
  */
 #include "circuit/spirv/spirv.h"
 
-/* Microseconds, from a least-squares fit to every choice's time on an H200, for circuits of 2
+/* Microseconds, fitted to the times of some 500 choices on an H200, for circuits of 2
  * thousand to 4 million products and batches of 1 to 4096. Work is that of one multiprocessor. */
 typedef struct costs {
     double step;          /* Of a workgroup through one level, or a part of it. */
@@ -16,7 +16,7 @@ typedef struct costs {
 
 static const costs SHARED = {0.27, 2.2, 1.6e-5, 3.1e-5, 2.2e-4, 0.0085};
 static const costs GLOBAL = {0.40, 2.1, 1.1e-4, 3.1e-4, 3.3e-4, 0.0060};
-static const costs LEVELS = {0.57, 0, 2.7e-4, 7.4e-4, 0, 0.010};
+static const costs LEVELS = {0.62, 0, 2.7e-4, 7.4e-4, 0, 0.010};
 static const double DISPATCH = 4; /* Each that the levels executor has. */
 
 enum {
