@@ -11,6 +11,9 @@ install(TARGETS warmstart warmstart_static warmstart_command EXPORT warmstart
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Notices.cmake)
+install(FILES ${notices} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/warmstart)
+
 if(NOT CMAKE_CROSSCOMPILING)
     install(FILES ${PROJECT_BINARY_DIR}/warmstart.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()

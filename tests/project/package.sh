@@ -19,12 +19,25 @@ root=$scratch/root
 dpkg-deb --raw-extract "$package" "$root"
 for name in bin/warmstart include/warmstart/warmstart.h include/lux/gpu/kernel_loader.h \
     share/man/man1/warmstart.1.gz "libwarmstart.so.$version" libwarmstart.a \
-    pkgconfig/warmstart.pc cmake/warmstart/warmstartConfig.cmake; do
+    share/doc/warmstart/copyright pkgconfig/warmstart.pc cmake/warmstart/warmstartConfig.cmake; do
     [[ -n $(find "$root/usr" -path "*/$name") ]] || fail "the package lacks $name"
 done
 ! dpkg-deb --contents "$package" | grep -vE '^(l.{9}|[-d]rw.r-.r-.) root/root ' ||
     fail "these have the wrong owner or permissions"
 grep -q ldconfig "$root/DEBIAN/triggers" || fail "the package does not run ldconfig"
+
+# Usage: expect_notice FILE_THAT_HOLDS_IT PATTERN...
+expect_notice() {
+    [[ -n $(find "$root/usr" -name "$1") ]] || return 0
+    for pattern in "${@:2}"; do
+        grep -q "$pattern" "$root/usr/share/doc/warmstart/copyright" ||
+            fail "$1 is there, but the notices lack \"$pattern\""
+    done
+}
+apache="TERMS AND CONDITIONS FOR USE, REPRODUCTION, AND DISTRIBUTION"
+expect_notice libwarmstart.a '^xxHash$' 'Redistributions in binary form'
+expect_notice libwarmstart_spirv.so '^SPIRV-Tools$' '^SPIRV-Cross$' 'Copyright.*Google' "$apache"
+expect_notice libwgpu_native.so '^wgpu-native$' "$apache"
 
 # The owner of each library that a file links is a dependency. No driver is among those.
 depends=$(dpkg-deb --field "$package" Depends)
