@@ -2,12 +2,8 @@
 # The example in docs/metal.md gives what the page says.
 source tests/project/common.sh
 
-block() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" docs/metal.md
-}
-
-block metal >"$scratch/ramp.metal"
-block sh >"$scratch/run.sh"
+page_block docs/metal.md metal >"$scratch/ramp.metal"
+page_block docs/metal.md sh >"$scratch/run.sh"
 (cd "$scratch" && PATH=$build:$PATH bash -e run.sh)
 
 read -r -a values < <(tail -c 16 "$scratch/ramp.npy" | od -An -td4)

@@ -28,6 +28,19 @@ expect_output() {
     [[ $output == "$1" ]] || fail "${*:2} printed \"$output\", not \"$1\""
 }
 
+# Usage: page_block PAGE LANGUAGE
+page_block() {
+    awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$1"
+}
+
+# Usage: need_device NAME. Skips the check without it, except in CI.
+need_device() {
+    if [[ $("$build/warmstart" devices) != *"$1:0"* && ${CI:-} != true ]]; then
+        echo "skipped: this needs a $1 device"
+        exit 77
+    fi
+}
+
 # One for each back end that needs installed files of its own, and has a device here.
 runnable_shaders() {
     local devices

@@ -2,13 +2,9 @@
 # The example in docs/vulkan.md gives what the page says, and names the file that it cannot do without.
 source tests/project/common.sh
 
-[[ -n ${CI:-} || $("$build/warmstart" devices) == *vulkan:0* ]] || exit 77
-
-block() {
-    awk -v start="\`\`\`$1" '/^```/ { inside = $0 == start; next } inside' docs/vulkan.md
-}
-block glsl >"$scratch/ramp.comp"
-block sh >"$scratch/commands"
+need_device vulkan
+page_block docs/vulkan.md glsl >"$scratch/ramp.comp"
+page_block docs/vulkan.md sh >"$scratch/commands"
 
 cd "$scratch"
 unset WARMSTART_DEVICE

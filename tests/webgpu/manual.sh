@@ -2,16 +2,9 @@
 # The example in docs/webgpu.md does what the page says.
 source tests/project/common.sh
 
-if [[ $("$build/warmstart" devices) != *webgpu:0* && ${CI:-} != true ]]; then
-    echo "skipped: this needs a WebGPU device"
-    exit 77
-fi
-
-block() {
-    awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside' docs/webgpu.md
-}
-block wgsl >"$scratch/ramp.wgsl"
-block sh >"$scratch/run.sh"
+need_device webgpu
+page_block docs/webgpu.md wgsl >"$scratch/ramp.wgsl"
+page_block docs/webgpu.md sh >"$scratch/run.sh"
 
 cd "$scratch"
 PATH=$build:$PATH WARMSTART_DEVICE='' bash -e run.sh
