@@ -228,6 +228,20 @@ static ws_status sort_options(ws_request *request)
     return take_from_options(request, define_flags, &source->defines, &source->define_count);
 }
 
+static ws_status assume_language(ws_request *request)
+{
+    static const char glsl[] = "#version";
+    ws_kernel_source *ours = &request->source;
+    if (ours->code_size >= strlen(glsl) && memcmp(ours->code, glsl, strlen(glsl)) == 0)
+        return ws_fail(WS_UNSUPPORTED,
+                       "%s is GLSL; compile it to SPIR-V first, as with glslangValidator -V",
+                       ours->name);
+
+    ours->language = WS_LANGUAGE_CUDA;
+    request->language_is_assumed = true;
+    return WS_OK;
+}
+
 ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
 {
     *request = (ws_request){0};
@@ -246,7 +260,7 @@ ws_status ws_request_read(ws_request *request, const ws_kernel_source *source)
     if (!ours->language)
         ours->language = ws_language_of_code(ours->code, ours->code_size);
     if (!ours->language)
-        ours->language = WS_LANGUAGE_CUDA;
+        WS_TRY(assume_language(request));
 
     if (ws_language_facts_of(ours->language)->is_text)
         WS_TRY(trim_text(ours));
@@ -294,9 +308,12 @@ ws_status ws_request_prepare(ws_request *request, const ws_kernel_source *source
 
     const ws_language_facts *language = ws_language_facts_of(ours->language);
     if (!(ws_backend_languages(backend->id) & WS_LANGUAGE_BIT(ours->language)))
-        return ws_fail(WS_UNSUPPORTED,
-                       "%s is %s, which a %s device cannot run; it needs a %s device", ours->name,
-                       language->name, ws_backend_name(backend->id), language->runners);
+        return ws_fail(
+            WS_UNSUPPORTED, "%s is %s, which a %s device cannot run; it needs a %s device%s",
+            ours->name, language->name, ws_backend_name(backend->id), language->runners,
+            request->language_is_assumed
+                ? ". If it is not, give its language, or a name with that language's ending"
+                : "");
 
     if (!ours->target && !device)
         return ws_fail(WS_INVALID, "%s needs a `target`, because the cache has no device",

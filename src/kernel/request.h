@@ -21,6 +21,7 @@ typedef struct ws_request {
     /* As ws_compile_request has it. Folders that options named with -I are among `include_dirs`. */
     ws_kernel_source source;
     const char *target;
+    bool language_is_assumed; /* Nothing told it, so it is CUDA C. */
     ws_key parts[WS_PART_COUNT];
     /* Of the parts. Header files and the compiler are not in it: an entry lists those, and is
      * checked against them. */

@@ -120,6 +120,19 @@ TEST(a_foreign_language_is_refused_with_who_runs_it)
     }
 }
 
+TEST(a_language_that_was_only_assumed_is_named_as_such)
+{
+    ws_kernel *kernel;
+    ws_kernel_source source = {sizeof source, .code = "#version 450\n", .entry = "main"};
+    assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_UNSUPPORTED,
+                 "is GLSL; compile it to SPIR-V");
+
+    source.code = "@compute @workgroup_size(1) fn main() {}";
+    if (!(suite.info.languages & WS_LANGUAGE_BIT(WS_LANGUAGE_CUDA)))
+        assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_UNSUPPORTED,
+                     "If it is not, give its language");
+}
+
 TEST(an_embedded_kernel_loads_in_the_language_of_the_device)
 {
     ws_kernel *kernel;
@@ -178,6 +191,7 @@ int run_loading_tests(void)
         CASE(a_job_loads_in_the_background),
         CASE(a_missing_entry_is_named),
         CASE(a_foreign_language_is_refused_with_who_runs_it),
+        CASE(a_language_that_was_only_assumed_is_named_as_such),
         CASE(an_embedded_kernel_loads_in_the_language_of_the_device),
         CASE(lux_compiles_files_text_and_binaries_and_finds_what_is_embedded),
     };
