@@ -144,6 +144,14 @@ TEST(a_remainder_has_the_sign_of_its_dividend)
                    WS_UNSUPPORTED, "test.wgsl:3: a signed %= cannot call next");
 }
 
+TEST(a_remainder_needs_no_function_that_a_kernel_may_hide)
+{
+    assert_writes(new_wgsl(OUT "fn select(x: i32) -> i32 { return x % 3; }\n" MAIN
+                               "{ out[0] = select(out[0] - 7); }",
+                           NULL),
+                  -1);
+}
+
 TEST(a_remainder_of_i64_does_too)
 {
     need_feature(WS_FEATURE_I64, "i64");
@@ -171,6 +179,7 @@ int run_language_tests(void)
         CASE(functions_that_are_wrong_for_f64_are_refused),
         CASE(the_rest_of_f64_is_exact),
         CASE(a_remainder_has_the_sign_of_its_dividend),
+        CASE(a_remainder_needs_no_function_that_a_kernel_may_hide),
         CASE(a_remainder_of_i64_does_too),
         CASE(f16_is_there_when_the_device_says_so),
     };

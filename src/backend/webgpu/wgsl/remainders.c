@@ -124,7 +124,7 @@ static ws_status rewrite(const wgsl_module *module, const site *at, const char *
     if (!strstr(module->text, name))
         ws_text_print(text,
                       "\nfn %s(a: %s, b: %s) -> %s {\n"
-                      "    return select(a - b * (a / b), %s(), b == %s());\n}\n",
+                      "    return (a - b * (a / b)) * %s(b != %s());\n}\n",
                       name, type, type, type, type, type);
     return text->status;
 }
