@@ -40,6 +40,7 @@ add_library(conformance_suite OBJECT main.c
     launches.c
     lifetimes.c
     loading.c
+    mixtures.c
     streams.c
     updates.c)
 target_link_libraries(conformance_suite PUBLIC conformance_fixture ${CMAKE_DL_LIBS})

@@ -139,6 +139,7 @@ int run_device_tests(void);
 int run_buffer_tests(void);
 int run_launch_tests(void);
 int run_binding_tests(void);
+int run_mixture_tests(void);
 int run_loading_tests(void);
 int run_stream_tests(void);
 int run_event_tests(void);
