@@ -53,7 +53,7 @@ WS_API size_t ws_buffer_size(const ws_buffer *buffer);
 WS_API ws_device *ws_buffer_device(const ws_buffer *buffer);
 
 /* CUDA and CPU: the address that kernels see. Vulkan: the VkBuffer. WebGPU: the WGPUBuffer. Metal:
- * the MTLBuffer. */
+ * the MTLBuffer. NULL if there is none, as for a pinned buffer on WebGPU. */
 WS_API void *ws_buffer_native(const ws_buffer *buffer);
 
 /* Where the buffer starts, for telling whether two ranges overlap. With WS_FEATURE_BINDINGS the

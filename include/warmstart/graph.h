@@ -114,7 +114,7 @@ WS_API void ws_executable_release(ws_executable *executable);
  * capture, this records the executable's graph as a child. */
 WS_API ws_status ws_stream_replay(ws_stream *stream, ws_executable *executable);
 
-/* CUDA: the CUgraphExec. CPU: NULL. */
+/* CUDA: the CUgraphExec. Otherwise NULL. */
 WS_API void *ws_executable_native(const ws_executable *executable);
 
 #ifdef __cplusplus

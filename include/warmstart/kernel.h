@@ -112,7 +112,8 @@ WS_API void ws_kernel_release(ws_kernel *kernel);
 /* The kernel's device. The handle is borrowed from the kernel. */
 WS_API ws_device *ws_kernel_device(const ws_kernel *kernel);
 
-/* ws_kernel_info.arg_count of a kernel whose parameters the device cannot tell. */
+/* ws_kernel_info.arg_count of a kernel whose parameters the device cannot tell, and of any that
+ * takes bindings. */
 #define WS_ARGS_UNKNOWN SIZE_MAX
 
 typedef struct ws_kernel_info {
@@ -132,7 +133,7 @@ typedef struct ws_kernel_info {
 WS_API ws_status ws_kernel_get_info(const ws_kernel *kernel, ws_kernel_info *info);
 
 /* How many blocks of this shape the whole device runs at once: the most for a cooperative launch.
- */
+ * WS_UNSUPPORTED with WS_FEATURE_BINDINGS. */
 WS_API ws_status ws_kernel_resident_blocks(const ws_kernel *kernel, uint32_t block_threads,
                                            size_t shared_bytes, uint32_t *blocks);
 
