@@ -3,6 +3,7 @@ target_sources(warmstart_objects PRIVATE
     bindings.c
     constant.c
     companion.c
+    drivers.c
     host.c
     quiet.c
     serial/dispatch.c

@@ -11,6 +11,7 @@
 #include <warmstart/graph.h>
 
 #include "backend/compiler.h"
+#include "backend/drivers.h"
 #include "backend/module.h"
 #include "base/map.h"
 #include "command/dag.h"

@@ -80,6 +80,8 @@ ws_status ws_backend_find(ws_backend backend, const ws_backend_table **table)
 
 void ws_backends_on_fork(ws_fork_phase phase)
 {
+    if (phase == WS_FORK_CHILD)
+        ws_drivers_note_fork();
     for (size_t index = 0; index < WS_COUNT_OF(backends); index++)
         if (backends[index].table && backends[index].table->devices.on_fork)
             backends[index].table->devices.on_fork(phase);

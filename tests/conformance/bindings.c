@@ -186,14 +186,17 @@ TEST(a_shader_has_no_globals)
 
 static ws_buffer *parents_buffer;
 
+static bool is_fork_error(ws_status status)
+{
+    return status == WS_UNAVAILABLE && strstr(ws_last_error(), "forked");
+}
+
 static bool is_refused_and_the_cpu_works(void)
 {
     int value = 0;
     ws_buffer *buffer;
-    bool is_refused = ws_stream_fill(suite.stream, parents_buffer, 0, 4, "", 1) != WS_OK &&
-                      strstr(ws_last_error(), "fork") &&
-                      ws_buffer_create(suite.device, 4, NULL, &buffer) != WS_OK &&
-                      strstr(ws_last_error(), "fork");
+    bool is_refused = is_fork_error(ws_stream_fill(suite.stream, parents_buffer, 0, 4, "", 1)) &&
+                      is_fork_error(ws_buffer_create(suite.device, 4, NULL, &buffer));
     ws_buffer_release(parents_buffer);
 
     ws_device *cpu;
@@ -215,6 +218,19 @@ TEST(a_forked_child_is_told_to_use_the_cpu_and_the_parent_goes_on)
     assert_int_equal(int_at(parents_buffer, 0), 12);
 }
 
+static bool starts_no_driver(void)
+{
+    uint32_t count;
+    return ws_backend_device_count(WS_BACKEND_VULKAN, &count) == WS_UNAVAILABLE &&
+           ws_backend_device_count(WS_BACKEND_WEBGPU, &count) == WS_UNAVAILABLE;
+}
+
+/* The other back end would load the same driver, which then hangs when the child exits. */
+TEST(a_forked_child_cannot_start_another_back_end_either)
+{
+    in_forked_child(starts_no_driver);
+}
+
 int run_binding_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +244,7 @@ int run_binding_tests(void)
         CASE(wrong_scalars_are_named),
         CASE(a_shader_has_no_globals),
         CASE(a_forked_child_is_told_to_use_the_cpu_and_the_parent_goes_on),
+        CASE(a_forked_child_cannot_start_another_back_end_either),
     };
     return suite_binds() ? cmocka_run_group_tests_name("bindings", tests, NULL, NULL) : 0;
 }

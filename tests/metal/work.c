@@ -162,7 +162,7 @@ static bool is_refused_after_fork(void)
            ws_kernel_load(suite.device, &source, NULL, &kernel) == WS_UNAVAILABLE &&
            ws_stream_call(suite.stream, pause_for_a_while, NULL) == WS_UNAVAILABLE &&
            ws_stream_synchronize(suite.stream) == WS_UNAVAILABLE &&
-           strstr(ws_last_error(), "forked after Metal started");
+           strstr(ws_last_error(), "its parent started Metal");
 }
 
 TEST(a_forked_child_gets_an_error_and_the_parent_goes_on)

@@ -350,11 +350,14 @@ TEST(a_forked_child_is_refused_and_the_parent_goes_on)
 {
     queue(0, call(await_flag, &gate_open));
     queue(0, fake_append(numbers, 4));
+    ws_drivers_note_start("the fake");
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
-        bool refused = finish(0) == WS_DEVICE_ERROR && strstr(ws_last_error(), "forked") &&
-                       try_queue(1, fake_append(numbers, 1)) == WS_DEVICE_ERROR;
+        alarm(10);
+        ws_drivers_note_fork();
+        bool refused = finish(0) == WS_UNAVAILABLE && strstr(ws_last_error(), "forked") &&
+                       try_queue(1, fake_append(numbers, 1)) == WS_UNAVAILABLE;
         ws_serial_stream_destroy(&fake, streams[0]);
         ws_serial_destroy(fake.serial);
         _exit(refused ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -5,9 +5,6 @@
 
 static void on_fork(ws_fork_phase phase)
 {
-    if (phase == WS_FORK_CHILD)
-        ws_metal_note_fork();
-
     if (phase == WS_FORK_BEFORE)
         pthread_mutex_lock(&ws_metal_lock);
     else

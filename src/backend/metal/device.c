@@ -24,7 +24,7 @@ ws_status ws_metal_count_devices(uint32_t *count)
 
 ws_status ws_metal_open_device(uint32_t index, ws_backend_object *device)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     void *pool = ws_metal.open_pool();
     ws_id devices = ws_metal.copy_devices();
     ws_id found = index < count_of(devices) ? ws_mtl_retain(ws_mtl_array_at(devices, index)) : NULL;
@@ -107,7 +107,7 @@ ws_status ws_metal_describe_device(uint32_t index, ws_device_info *info)
 void ws_metal_identify_driver(void *device, ws_key *identity)
 {
     *identity = (ws_key){0};
-    if (ws_metal_is_forked())
+    if (ws_drivers_are_forked())
         return;
 
     void *pool = ws_metal.open_pool();

@@ -51,7 +51,7 @@ static void free_event(ws_object *object)
 ws_status ws_metal_create_event(void *device, bool timing, ws_backend_object *event)
 {
     (void)timing;
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     ws_metal_event *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -76,7 +76,7 @@ void ws_metal_destroy_event(void *device, void *event)
 
 static ws_status settle_event(const ws_metal_event *event, bool wait)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     pthread_mutex_lock(&ws_metal_lock);
     ws_status status = ws_metal_settle(event->latest, wait);
     pthread_mutex_unlock(&ws_metal_lock);

@@ -23,7 +23,7 @@ static ws_allocation allocation_of(ws_id buffer)
 
 ws_status ws_metal_allocate(void *device, ws_memory memory, size_t size, ws_allocation *allocation)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     void *pool = ws_metal.open_pool();
     ws_id buffer;
     ws_status status = ws_metal_new_buffer(device, size, &buffer);
@@ -53,7 +53,7 @@ static ws_status check_foreign_buffer(ws_id device, ws_id buffer, size_t size)
 
 ws_status ws_metal_wrap_buffer(void *device, void *native, size_t size, ws_allocation *allocation)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     void *pool = ws_metal.open_pool();
     ws_status status = check_foreign_buffer(device, native, size);
     if (status == WS_OK)
@@ -71,7 +71,7 @@ void ws_metal_free(void *device, const ws_allocation *allocation)
 ws_status ws_metal_copy_now(void *device, const ws_command *copy)
 {
     (void)device;
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     memmove(copy->copy.target.address, copy->copy.source.address, copy->copy.target.size);
     return WS_OK;
 }

@@ -87,7 +87,7 @@ static ws_status run_job(job *work)
 
 ws_status ws_metal_build_pipeline(void *device, ws_pipeline_build *build, void **function)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     job work = {device, build, .function = ws_allocate(1, sizeof *work.function)};
     if (!work.function)
         return WS_NO_MEMORY;

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,8 +20,6 @@ enum { OLDEST_MACOS = 13 };
 
 ws_metal_runtime ws_metal;
 
-static atomic_bool was_loaded;
-static atomic_bool is_forked;
 static char absence[256];
 
 /* `function` is the address of a function pointer. A handle also finds what its library depends on:
@@ -75,7 +72,7 @@ static ws_status load(void)
     void *library = dlopen(WS_METAL_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return ws_fail(WS_UNAVAILABLE, "cannot load Metal: %s", dlerror());
-    atomic_store(&was_loaded, true);
+    ws_drivers_note_start("Metal");
     WS_TRY(find_functions(library));
     WS_TRY(find_names(library));
 
@@ -97,32 +94,14 @@ static void load_once(void)
 ws_status ws_metal_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     pthread_once(&once, load_once);
     return *absence ? ws_fail(WS_UNAVAILABLE, "%s", absence) : WS_OK;
 }
 
-bool ws_metal_is_forked(void)
-{
-    return atomic_load_explicit(&is_forked, memory_order_relaxed);
-}
-
-ws_status ws_metal_check_fork(void)
-{
-    if (!ws_metal_is_forked())
-        return WS_OK;
-    return ws_fail(WS_UNAVAILABLE, "Metal cannot be used in a process that was forked after Metal "
-                                   "started; start the child with exec");
-}
-
-void ws_metal_note_fork(void)
-{
-    atomic_store(&is_forked, atomic_load(&was_loaded));
-}
-
 void ws_metal_release(ws_id object)
 {
-    if (!object || ws_metal_is_forked())
+    if (!object || ws_drivers_are_forked())
         return;
 
     void *pool = ws_metal.open_pool();

@@ -5,6 +5,7 @@
 #ifndef WS_BACKEND_METAL_RUNTIME_H
 #define WS_BACKEND_METAL_RUNTIME_H
 
+#include "backend/drivers.h"
 #include "backend/metal/messages.h"
 #include "base/status.h"
 
@@ -37,12 +38,6 @@ extern ws_metal_runtime ws_metal;
 
 /* Loads Metal, once. WS_UNAVAILABLE says what is missing. */
 ws_status ws_metal_load(void);
-
-/* Metal cannot be used in a child that was forked after it was loaded. There, the check fails with
- * the reason, and ws_metal_release does nothing. */
-ws_status ws_metal_check_fork(void);
-bool ws_metal_is_forked(void);
-void ws_metal_note_fork(void);
 
 /* Apple's objc_msgSend jumps to the method with the registers as they are, so it is called as if it
  * were the method. On arm64 that holds for struct results too. GNU's runtime gives the method. */

@@ -50,7 +50,7 @@ static ws_status enqueue(ws_metal_stream *self, const ws_command *command)
 ws_status ws_metal_submit(void *device, void *stream, const ws_command *command)
 {
     (void)device;
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     pthread_mutex_lock(&ws_metal_lock);
     ws_status status = pass_at_once(stream, command) ? WS_OK : enqueue(stream, command);
     pthread_mutex_unlock(&ws_metal_lock);
@@ -59,7 +59,7 @@ ws_status ws_metal_submit(void *device, void *stream, const ws_command *command)
 
 static ws_status settle_stream(ws_metal_stream *self, bool wait)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     pthread_mutex_lock(&ws_metal_lock);
     ws_status status = ws_metal_settle((ws_metal_mark){self, self->submitted}, wait);
     pthread_mutex_unlock(&ws_metal_lock);
@@ -82,7 +82,7 @@ ws_status ws_metal_synchronize_stream(void *device, void *stream)
 static void free_stream(ws_object *object)
 {
     ws_metal_stream *self = (ws_metal_stream *)object;
-    if (!ws_metal_is_forked()) {
+    if (!ws_drivers_are_forked()) {
         pthread_cond_destroy(&self->arrival);
         pthread_cond_destroy(&self->progress);
     }
@@ -93,7 +93,7 @@ static void free_stream(ws_object *object)
 ws_status ws_metal_create_stream(void *device, const ws_stream_options *options,
                                  ws_backend_stream *stream)
 {
-    WS_TRY(ws_metal_check_fork());
+    WS_TRY(ws_drivers_check_process());
     ws_metal_stream *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -122,7 +122,7 @@ void ws_metal_destroy_stream(void *device, void *stream)
     pthread_mutex_lock(&ws_metal_lock);
     self->is_closed = true;
     ws_id unused = ws_metal_unused_queue(self);
-    if (!ws_metal_is_forked())
+    if (!ws_drivers_are_forked())
         pthread_cond_signal(&self->arrival);
     pthread_mutex_unlock(&ws_metal_lock);
 

@@ -2,7 +2,8 @@
 
 ws_status ws_serial_event_create(void *device, bool timing, ws_backend_object *event)
 {
-    WS_TRY(ws_serial_check_process(ws_serial_of(device)));
+    (void)device;
+    WS_TRY(ws_drivers_check_process());
     ws_serial_event *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -16,7 +17,7 @@ void ws_serial_event_destroy(void *device, void *event)
 {
     ws_serial *serial = ws_serial_of(device);
     ws_serial_event *self = event;
-    if (ws_serial_is_forked(serial))
+    if (ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&serial->lock);

@@ -93,7 +93,7 @@ void ws_program_release(ws_serial *serial, ws_program *program)
 
 static ws_status create_program(ws_serial *serial, const ws_dag *dag, ws_program **program)
 {
-    WS_TRY(ws_serial_check_process(serial));
+    WS_TRY(ws_drivers_check_process());
     ws_program *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -151,7 +151,7 @@ void ws_serial_executable_destroy(void *device, void *executable)
 {
     ws_serial *serial = ws_serial_of(device);
     replayable *self = executable;
-    if (!ws_serial_is_forked(serial)) {
+    if (!ws_drivers_are_forked()) {
         pthread_mutex_lock(&serial->lock);
         ws_program_release(serial, self->program);
         ws_entry_release(self->last);

@@ -14,7 +14,6 @@ struct ws_serial {
     const ws_serial_table *table;
     void *device;
     bool has_timestamps;
-    unsigned generation; /* Of the process that made it. */
 
     pthread_mutex_t lock;
     pthread_cond_t progressed; /* For threads that wait for an entry. */
@@ -103,8 +102,7 @@ static inline ws_entry *ws_entry_at(ws_link *link)
 
 /* serial.c */
 
-/* The first fails in a forked child. The second does too, and otherwise takes the lock. */
-ws_status ws_serial_check_process(const ws_serial *serial);
+/* Fails in a forked child. */
 ws_status ws_serial_lock(ws_serial *serial);
 void ws_serial_unlock(ws_serial *serial);
 

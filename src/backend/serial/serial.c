@@ -7,37 +7,9 @@
 
 #define HELPER_PATIENCE WS_NANOSECONDS_PER_SECOND
 
-/* Changes only in a new child, which has one thread. */
-static unsigned generation;
-
-static void count_fork(void)
-{
-    generation++;
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, count_fork);
-}
-
-bool ws_serial_is_forked(const ws_serial *serial)
-{
-    return serial->generation != generation;
-}
-
-ws_status ws_serial_check_process(const ws_serial *serial)
-{
-    if (ws_serial_is_forked(serial))
-        return ws_fail(
-            WS_DEVICE_ERROR,
-            "the device was opened before the process forked, and its driver stayed with "
-            "the parent; use the CPU in the child, or start a new program");
-    return WS_OK;
-}
-
 ws_status ws_serial_lock(ws_serial *serial)
 {
-    WS_TRY(ws_serial_check_process(serial));
+    WS_TRY(ws_drivers_check_process());
     pthread_mutex_lock(&serial->lock);
     return WS_OK;
 }
@@ -132,9 +104,6 @@ void ws_serial_summon(ws_serial *serial)
 ws_status ws_serial_create(const ws_serial_table *table, void *device, bool has_timestamps,
                            ws_serial **serial)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
     ws_serial *self = *serial = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -142,7 +111,6 @@ ws_status ws_serial_create(const ws_serial_table *table, void *device, bool has_
     self->table = table;
     self->device = device;
     self->has_timestamps = has_timestamps;
-    self->generation = generation;
     pthread_mutex_init(&self->lock, NULL);
     ws_condition_init(&self->progressed);
     ws_condition_init(&self->summoned);
@@ -156,7 +124,7 @@ ws_status ws_serial_create(const ws_serial_table *table, void *device, bool has_
 
 void ws_serial_destroy(ws_serial *serial)
 {
-    if (!serial || ws_serial_is_forked(serial))
+    if (!serial || ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&serial->lock);

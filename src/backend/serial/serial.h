@@ -2,6 +2,7 @@
  *
  * Work stays on the host until nothing that it waits for is left outside the queue, so a stream
  * that is held up holds up no other. The back end only encodes and submits batches of device work.
+ * In a forked child every call here fails, or does nothing; see drivers.h.
  *
  *     typedef struct my_device { ws_serial *serial; ... } my_device;   // `serial` comes first.
  *     const ws_backend_table my_backend = {.memory = {..., .copy_now = ws_serial_copy_now},
@@ -72,10 +73,6 @@ ws_status ws_serial_create(const ws_serial_table *table, void *device, bool has_
 
 /* Waits for all work, and finishes every batch. Accepts NULL. */
 void ws_serial_destroy(ws_serial *serial);
-
-/* True in a process that was forked after the scheduler was made. The driver's threads are gone
- * there, so every call here fails with the reason, and the back end must not call the driver. */
-bool ws_serial_is_forked(const ws_serial *serial);
 
 /* Entries for the back end's table. `device` points to a struct that starts with a `ws_serial *`.
  */

@@ -3,7 +3,8 @@
 ws_status ws_serial_stream_create(void *device, const ws_stream_options *options,
                                   ws_backend_stream *stream)
 {
-    WS_TRY(ws_serial_check_process(ws_serial_of(device)));
+    (void)device;
+    WS_TRY(ws_drivers_check_process());
     ws_serial_stream *self = ws_allocate(1, sizeof *self);
     if (!self)
         return WS_NO_MEMORY;
@@ -19,7 +20,7 @@ void ws_serial_stream_destroy(void *device, void *stream)
 {
     ws_serial *serial = ws_serial_of(device);
     ws_serial_stream *self = stream;
-    if (ws_serial_is_forked(serial))
+    if (ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&serial->lock);
@@ -39,7 +40,7 @@ void ws_serial_stream_free_if_unused(ws_serial_stream *stream)
 ws_status ws_serial_stream_submit(void *device, void *stream, const ws_command *command)
 {
     ws_serial *serial = ws_serial_of(device);
-    WS_TRY(ws_serial_check_process(serial));
+    WS_TRY(ws_drivers_check_process());
     if (command->kind == WS_COMMAND_REPLAY)
         return ws_serial_replay(serial, stream, command->graph.executable);
 

@@ -333,7 +333,7 @@ static ws_status collect(ws_vulkan_device *device, const ws_vulkan_batch *batch,
 
 ws_status ws_vulkan_finish(void *device, void *batch, ws_step *steps, size_t count, bool ran)
 {
-    if (ws_vulkan_is_forked())
+    if (ws_drivers_are_forked())
         return WS_OK;
 
     ws_status status = ran ? collect(device, batch, steps, count) : WS_OK;

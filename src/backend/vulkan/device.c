@@ -100,7 +100,7 @@ void ws_vulkan_close_device(void *device)
 {
     ws_vulkan_device *self = device;
     ws_serial_destroy(self->serial);
-    if (ws_vulkan_is_forked())
+    if (ws_drivers_are_forked())
         return;
 
     ws_vulkan_destroy_spare_batches(self);
@@ -120,7 +120,7 @@ void ws_vulkan_close_device(void *device)
 
 void ws_vulkan_trim(void *device)
 {
-    if (ws_vulkan_is_forked())
+    if (ws_drivers_are_forked())
         return;
     ws_vulkan_destroy_spare_batches(device);
     ws_vulkan_memory_trim(device);

@@ -12,7 +12,6 @@ enum { MOST_ADAPTERS = 64, REASON_BYTES = 400, COMPLAINT_BYTES = 2000 };
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool tried;
-static bool forked;
 static char absence[REASON_BYTES];
 
 static ws_vulkan_instance instance;
@@ -169,16 +168,10 @@ static ws_status start(void)
     return find_adapters();
 }
 
-static ws_status fail_forked(void)
-{
-    return ws_fail(WS_UNAVAILABLE, "this process was forked after its parent started Vulkan, and "
-                                   "so cannot use it; spawn the process instead, or use the CPU");
-}
-
 ws_status ws_vulkan_count_devices(uint32_t *count)
 {
-    if (forked)
-        return fail_forked();
+    WS_TRY(ws_drivers_check_process());
+    ws_drivers_note_start("Vulkan");
 
     /* Only a lack of memory is worth another try. */
     pthread_mutex_lock(&start_lock);
@@ -201,29 +194,10 @@ const ws_vulkan_adapter *ws_vulkan_adapter_at(uint32_t index)
     return &adapters[index];
 }
 
-bool ws_vulkan_is_forked(void)
-{
-    return forked;
-}
-
 ws_status ws_vulkan_check_instance(void)
 {
-    if (forked)
-        return fail_forked();
+    WS_TRY(ws_drivers_check_process());
     if (atomic_load(&has_complaint))
         return ws_fail(WS_DEVICE_ERROR, "the Vulkan validation layer reports: %s", complaint);
     return WS_OK;
-}
-
-void ws_vulkan_on_fork(ws_fork_phase phase)
-{
-    /* A start in progress counts as one: its thread is gone in the child. */
-    if (phase != WS_FORK_CHILD)
-        return;
-    if (pthread_mutex_trylock(&start_lock) != 0) {
-        forked = true;
-        return;
-    }
-    forked = forked || (instance.handle && !*absence);
-    pthread_mutex_unlock(&start_lock);
 }

@@ -209,7 +209,7 @@ void ws_vulkan_free(void *device, const ws_allocation *allocation)
 {
     ws_vulkan_device *self = device;
     ws_vulkan_buffer *buffer = allocation->handle;
-    if (!buffer || ws_vulkan_is_forked())
+    if (!buffer || ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&self->memory.lock);
@@ -227,7 +227,7 @@ bool ws_vulkan_locate(ws_vulkan_device *device, const ws_span *span, ws_vulkan_p
         *place = (ws_vulkan_place){buffer->handle, span->offset};
         return true;
     }
-    if (ws_vulkan_is_forked())
+    if (ws_drivers_are_forked())
         return false;
 
     ws_vulkan_memory *memory = &device->memory;

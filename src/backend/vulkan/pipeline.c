@@ -192,7 +192,7 @@ void ws_vulkan_destroy_pipeline(void *device, void *function)
 {
     ws_vulkan_device *owner = device;
     ws_vulkan_pipeline *pipeline = function;
-    if (!ws_vulkan_is_forked()) {
+    if (!ws_drivers_are_forked()) {
         owner->vk.DestroyPipeline(owner->handle, pipeline->handle, NULL);
         owner->vk.DestroyPipelineLayout(owner->handle, pipeline->layout, NULL);
         owner->vk.DestroyDescriptorSetLayout(owner->handle, pipeline->set, NULL);

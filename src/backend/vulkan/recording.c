@@ -54,7 +54,7 @@ void ws_vulkan_discard(void *device, void *recording)
 {
     ws_vulkan_device *owner = device;
     ws_vulkan_recording *self = recording;
-    if (!ws_vulkan_is_forked())
+    if (!ws_drivers_are_forked())
         owner->vk.DestroyCommandPool(owner->handle, self->pool, NULL);
     ws_free(self);
 }

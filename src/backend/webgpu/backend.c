@@ -9,40 +9,24 @@ enum { REASON_BYTES = 1024 };
 static const ws_wgpu_adapter *adapters;
 static uint32_t adapter_count;
 static char absence[REASON_BYTES];
-static atomic_bool has_begun;
-static bool is_forked;
+
+static ws_status find_adapters(void)
+{
+    WS_TRY(ws_wgpu_find_files());
+    ws_drivers_note_start("WebGPU");
+    return ws_wgpu_find_adapters(&adapters, &adapter_count);
+}
 
 static void start(void)
 {
-    atomic_store(&has_begun, true);
-    if (ws_wgpu_find_files() != WS_OK || ws_wgpu_find_adapters(&adapters, &adapter_count) != WS_OK)
+    if (find_adapters() != WS_OK)
         snprintf(absence, sizeof absence, "%s", ws_last_error());
-}
-
-static void on_fork(ws_fork_phase phase)
-{
-    if (phase == WS_FORK_CHILD)
-        is_forked = atomic_load(&has_begun);
-}
-
-bool ws_wgpu_is_forked(void)
-{
-    return is_forked;
-}
-
-ws_status ws_wgpu_check_process(void)
-{
-    if (is_forked)
-        return ws_fail(WS_UNAVAILABLE, "this process was forked after its parent started WebGPU, "
-                                       "and so cannot use it; spawn the process instead, or use "
-                                       "the CPU");
-    return WS_OK;
 }
 
 static ws_status count_devices(uint32_t *count)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    WS_TRY(ws_wgpu_check_process());
+    WS_TRY(ws_drivers_check_process());
     pthread_once(&once, start);
     *count = adapter_count;
     return adapter_count ? WS_OK : ws_fail(WS_UNAVAILABLE, "%s", absence);
@@ -80,7 +64,7 @@ static ws_status describe(uint32_t index, ws_device_info *info)
 static void close_device(void *device)
 {
     ws_wgpu_device *self = device;
-    if (is_forked)
+    if (ws_drivers_are_forked())
         return;
 
     ws_serial_destroy(self->serial);
@@ -123,8 +107,7 @@ const ws_backend_table ws_webgpu_backend = {
                 .describe = describe,
                 .open = open_device,
                 .close = close_device,
-                .trim = ws_wgpu_trim,
-                .on_fork = on_fork},
+                .trim = ws_wgpu_trim},
     .memory = {.allocate = ws_wgpu_allocate,
                .wrap = ws_wgpu_wrap,
                .free = ws_wgpu_free,

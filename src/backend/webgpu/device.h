@@ -55,10 +55,6 @@ typedef struct ws_wgpu_function {
     ws_binding bindings[WS_MAX_BINDINGS];
 } ws_wgpu_function;
 
-/* Fails in a child of the process that loaded the driver, which must not call wgpu. */
-ws_status ws_wgpu_check_process(void);
-bool ws_wgpu_is_forked(void);
-
 ws_status ws_wgpu_allocate(void *device, ws_memory memory, size_t size, ws_allocation *allocation);
 ws_status ws_wgpu_wrap(void *device, void *native, size_t size, ws_allocation *allocation);
 void ws_wgpu_free(void *device, const ws_allocation *allocation);

@@ -60,7 +60,7 @@ static ws_status get_image(ws_wgpu_device *device, ws_pipeline_build *build, ws_
 ws_status ws_wgpu_build(void *device, ws_pipeline_build *build, void **function)
 {
     const ws_kernel_source *source = build->source;
-    WS_TRY(ws_wgpu_check_process());
+    WS_TRY(ws_drivers_check_process());
     if (source->option_count)
         return ws_fail(WS_INVALID, "WGSL takes no options, and %s has %s", source->name,
                        source->options[0]);
@@ -108,7 +108,7 @@ void ws_wgpu_destroy_function(void *device, void *function)
 {
     (void)device;
     ws_wgpu_function *self = function;
-    if (!ws_wgpu_is_forked())
+    if (!ws_drivers_are_forked())
         ws_wgpu_pipeline_destroy(&self->pipeline);
     ws_text_free(&self->storage);
     ws_free(self);

@@ -28,7 +28,7 @@ static ws_status add_buffer(ws_wgpu_device *device, WGPUBuffer native, size_t si
 ws_status ws_wgpu_allocate(void *device, ws_memory memory, size_t size, ws_allocation *allocation)
 {
     ws_wgpu_device *self = device;
-    WS_TRY(ws_wgpu_check_process());
+    WS_TRY(ws_drivers_check_process());
     if (memory == WS_MEMORY_PINNED) {
         char *host = ws_allocate_aligned(size, WS_WGPU_ALIGNMENT);
         *allocation = (ws_allocation){.address = host, .host = host};
@@ -68,7 +68,7 @@ static ws_status wrap_locked(ws_wgpu_device *device, WGPUBuffer native, size_t s
 ws_status ws_wgpu_wrap(void *device, void *native, size_t size, ws_allocation *allocation)
 {
     ws_wgpu_device *self = device;
-    WS_TRY(ws_wgpu_check_process());
+    WS_TRY(ws_drivers_check_process());
     if (!native)
         return ws_fail(WS_INVALID, "NULL is not a WGPUBuffer");
 
@@ -83,7 +83,7 @@ void ws_wgpu_free(void *device, const ws_allocation *allocation)
     ws_wgpu_device *self = device;
     ws_wgpu_buffer *buffer = allocation->handle;
     ws_free(allocation->host);
-    if (!buffer || ws_wgpu_is_forked())
+    if (!buffer || ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&self->buffers_lock);

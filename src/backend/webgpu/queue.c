@@ -225,7 +225,7 @@ static void release_buffer(WGPUBuffer *buffer)
 void ws_wgpu_trim(void *device)
 {
     ws_wgpu_device *self = device;
-    if (ws_wgpu_is_forked())
+    if (ws_drivers_are_forked())
         return;
 
     pthread_mutex_lock(&self->lock);
