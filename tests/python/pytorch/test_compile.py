@@ -6,7 +6,6 @@ import pytest
 import torch
 from support import run_python
 from torch._dynamo.testing import CompileCounterWithBackend
-from torch._inductor import config as inductor_config
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from warmstart.torch import CircuitLayer
@@ -64,11 +63,12 @@ def test_opcheck_of_the_other_operators(device):
         torch.library.opcheck(operator.default, given)
 
 
-# Probing for vector instructions and precompiling headers would only slow this test.
-@inductor_config.patch({"cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False})
-def test_one_compiled_graph_serves_every_batch_size(device):
+@pytest.mark.parametrize("chosen", [False, True])
+def test_one_compiled_graph_serves_every_batch_size(device, chosen):
+    # With chosen roots there is arithmetic between the operators, and C++ is slow to compile.
+    backend = "aot_eager" if chosen and device.type == "cpu" else "inductor"
     layer = make_layer("log_weights", ROOTS)
-    counter = CompileCounterWithBackend("inductor")
+    counter = CompileCounterWithBackend(backend)
     compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=counter)
     for batch in (2, 7), (33, 3), (4, 2):
         check_against_enumeration(
@@ -76,7 +76,7 @@ def test_one_compiled_graph_serves_every_batch_size(device):
             make_weights("log_weights", batch, device),
             function=compiled,
             evidence=make_evidence(batch, device),
-            root=torch.randint(ROOTS, batch, device=device),
+            root=torch.randint(ROOTS, batch, device=device) if chosen else None,
         )
     assert counter.frame_count == 1
 

@@ -58,6 +58,13 @@ def test_the_snippets_of_the_page_run():
     assert run_snippets("docs/pytorch.md")["log_z"].shape == (8,)
 
 
+def test_the_snippet_of_the_readme_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = run_snippets("README.md")
+    assert names["loss"] > 0
+    assert names["logits"].grad.isfinite().all()
+
+
 def test_the_benchmark_times_only_right_answers(tmp_path):
     """The conjunction of 200 literals underflows in KLay's real semiring."""
     pytest.importorskip("klay")
