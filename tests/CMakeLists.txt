@@ -1,10 +1,29 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC support/devices.c support/files.c support/process.c
-            support/support.c)
+add_library(test_support STATIC support/devices.c support/faults.c support/files.c
+            support/process.c support/support.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA Threads::Threads m)
+
+# The tools of support/faults.h. The linker sends each of CALLS in an INTERNAL test through them.
+function(fault_tool name)
+    cmake_parse_arguments(TOOL "" "" CALLS ${ARGN})
+    add_library(${name} OBJECT ${TOOL_UNPARSED_ARGUMENTS})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${name} PUBLIC test_support)
+    list(TRANSFORM TOOL_CALLS PREPEND LINKER:--wrap=)
+    target_link_options(${name} INTERFACE ${TOOL_CALLS})
+    # Under a sanitizer, the linker takes shared libraries for users of the wrappers.
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default)
+endfunction()
+
+fault_tool(test_allocation_faults support/allocations.c
+    CALLS calloc free malloc mmap posix_memalign pthread_create realloc strdup)
+fault_tool(test_file_faults support/file_calls.c
+    CALLS access close fchmod flock fstat fstatat fsync futimens lstat memfd_create mkdir mkdtemp
+          open opendir pread pwrite read readdir realpath rename stat unlink write)
+fault_tool(test_backend_faults support/backend_calls.c support/compiled.c CALLS ws_backend_find)
 
 # Whatever reaches Vulkan, as wgpu-native does too, runs under Khronos's validation layer, and any
 # message of that fails the test.

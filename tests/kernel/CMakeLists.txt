@@ -25,11 +25,7 @@ if(library_sources MATCHES "nvrtc/locate.c")
     target_include_directories(test_kernel_locate SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
 endif()
 
-# The library's own system calls and allocations go through faults.c.
-kernel_test(kernel_processes INTERNAL processes.c faults.c)
-foreach(call open mkdir rename pread write calloc realloc posix_memalign)
-    target_link_options(test_kernel_processes PRIVATE -Wl,--wrap=${call})
-endforeach()
+kernel_test(kernel_processes INTERNAL processes.c LIBRARIES test_allocation_faults test_file_faults)
 
 include(${PROJECT_SOURCE_DIR}/cmake/WarmstartEmbed.cmake)
 kernel_test(kernel_embedded embedded.c lux.c)

@@ -13,8 +13,9 @@
 
 #include "base/file.h"
 #include "kernel/cache.h"
-#include "kernel/faults.h"
 #include "kernel/rig.h"
+#include "support/allocations.h"
+#include "support/faults.h"
 
 enum { PROCESSES = 16, KERNELS = 6, CHILD_SECONDS = 120 };
 
@@ -71,7 +72,7 @@ static int begin(void **state)
 
 static int end(void **state)
 {
-    faults = (fault_plan){0};
+    faults_disarm();
     ws_kernel_cache_release(cache);
     return rig_leave(state);
 }
@@ -90,6 +91,16 @@ static bool builds(int number, const char *code)
     return is_right;
 }
 
+static void fail_the_cache(fault_plan plan)
+{
+    char folder[TEST_PATH_BYTES];
+    static char part[TEST_PATH_BYTES + sizeof "/cache"];
+    assert_non_null(getcwd(folder, sizeof folder));
+    snprintf(part, sizeof part, "%s/cache", folder);
+    plan.path_part = part;
+    faults_arm(plan);
+}
+
 static pid_t start_child(fault_plan plan, int kernels)
 {
     pid_t child = fork();
@@ -98,7 +109,7 @@ static pid_t start_child(fault_plan plan, int kernels)
         return child;
 
     alarm(CHILD_SECONDS);
-    faults = plan;
+    fail_the_cache(plan);
     for (int number = 0; number < kernels; number++)
         if (!builds(number, "one"))
             _exit(1);
@@ -138,7 +149,7 @@ static void processes_survive_deaths_stale_handles_and_clearing(void **state)
     pid_t children[PROCESSES];
     during_compile = take_a_while;
     for (int at = 0; at < PROCESSES; at++) {
-        fault_plan plan = {.seed = (uint64_t)at, .fatal_call = at % 4 ? 0 : 25 + at};
+        fault_plan plan = {FAULT_KILL, .at = at % 4 ? 0 : 50 + (size_t)at, .stale_seed = (uint64_t)at};
         children[at] = start_child(plan, KERNELS);
     }
 
@@ -157,9 +168,9 @@ static void processes_survive_deaths_stale_handles_and_clearing(void **state)
 static void a_writer_can_be_killed_at_every_step(void **state)
 {
     (void)state;
-    int step = 1;
+    size_t step = 1;
     size_t parts_left = 0;
-    for (; !survives(start_child((fault_plan){.fatal_call = step}, 1)); step++) {
+    for (; !survives(start_child((fault_plan){FAULT_KILL, .at = step}, 1)); step++) {
         parts_left += rig_count_files("cache", ".part");
         assert_true(builds(0, "one"));
         assert_int_not_equal(report.miss, WS_MISS_DISK);
@@ -193,9 +204,9 @@ static void a_stopped_compiler_is_waited_for_only_so_long(void **state)
 static void a_full_or_read_only_disk_costs_one_warning(void **state)
 {
     (void)state;
-    const fault_plan plans[] = {{.create_error = EROFS}, {.write_error = ENOSPC}};
+    const fault_plan plans[] = {{FAULT_CREATE, 1, true, .error = EROFS}, {FAULT_WRITE, 1, true, .error = ENOSPC}};
     for (size_t at = 0; at < COUNT_OF(plans); at++) {
-        faults = plans[at];
+        fail_the_cache(plans[at]);
         rig_warnings = 0;
         ws_kernel_cache_release(cache);
         cache = create_cache(NULL, (ws_kernel_cache_options){0});
@@ -216,12 +227,12 @@ static void a_failed_allocation_never_leaves_stale_code(void **state)
     for (bool has_failed = true; has_failed; step++) {
         assert_ok(ws_store_clear(ws_kernel_cache_store(cache), NULL));
         rig_write("value.h", "one");
-        faults.failing_allocation = step + 1;
+        allocation_countdown = (size_t)step + 1;
         for (int round = 0; round < 2; round++)
             assert_that(builds(0, "one") || strstr(ws_last_error(), "out of host memory"),
                         "at allocation %d: %s", step + 1, ws_last_error());
-        has_failed = !faults.failing_allocation;
-        faults.failing_allocation = 0;
+        has_failed = !allocation_countdown;
+        allocation_countdown = 0;
 
         rig_write("value.h", "two");
         assert_true(builds(0, "two"));

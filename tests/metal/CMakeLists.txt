@@ -72,9 +72,5 @@ warmstart_test(metal INTERNAL main.c
     LIBRARIES metal_objects metal_double conformance_fixture)
 add_dependencies(test_metal metal_library warmstart_command)
 
-warmstart_test(metal_faults INTERNAL faults.c ../support/allocations.c
-               LIBRARIES metal_objects metal_double)
-target_link_options(test_metal_faults PRIVATE
-    LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
-# Under a sanitizer, the linker takes the double for a user of the wrappers.
-set_target_properties(test_metal_faults PROPERTIES C_VISIBILITY_PRESET default)
+warmstart_test(metal_faults INTERNAL faults.c
+               LIBRARIES metal_objects metal_double test_allocation_faults)

@@ -8,11 +8,7 @@ warmstart_test(optimiser INTERNAL main.c fixture.c
     refit.c
     shaders.c
     sources.c
-    ../support/allocations.c
-    LIBRARIES conformance_fixture)
-foreach(call calloc realloc posix_memalign)
-    target_link_options(test_optimiser PRIVATE -Wl,--wrap=${call})
-endforeach()
+    LIBRARIES conformance_fixture test_allocation_faults)
 
 if(WARMSTART_HAVE_CUDA)
     target_compile_definitions(test_optimiser PRIVATE WS_HAVE_CUDA)

@@ -9,12 +9,6 @@ warmstart_test(streams main.c streams.c
     LIBRARIES conformance_fixture)
 warmstart_test(stream_faults faults.c streams.c LIBRARIES conformance_fixture)
 
-warmstart_test(stream_memory INTERNAL memory.c streams.c ../support/allocations.c
-               LIBRARIES conformance_fixture)
-foreach(call calloc realloc posix_memalign)
-    target_link_options(test_stream_memory PRIVATE -Wl,--wrap=${call})
-endforeach()
-
 if(WARMSTART_HAVE_CUDA)
     target_sources(test_streams PRIVATE native.c ../conformance/driver.c)
     target_compile_definitions(test_streams PRIVATE WS_HAVE_CUDA)

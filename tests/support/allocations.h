@@ -1,5 +1,5 @@
-/* Failing one allocation of one thread. A test links allocations.c, with --wrap for calloc, realloc
- * and posix_memalign. */
+/* Failing and counting allocations, for a test that links test_allocation_faults. A plan of
+ * faults.h covers every thread; the countdown here covers one. */
 #ifndef WS_TESTS_ALLOCATIONS_H
 #define WS_TESTS_ALLOCATIONS_H
 
@@ -7,5 +7,8 @@
 
 /* The allocation that brings this to zero fails. */
 extern _Thread_local size_t allocation_countdown;
+
+/* The blocks that the library and the test have allocated, less those that they have freed. */
+long allocations_live(void);
 
 #endif

@@ -38,10 +38,15 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return 0;
 }
 
+void test_remove_folder(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
 static void remove_scratch(void)
 {
     if (getpid() == scratch_owner)
-        nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        test_remove_folder(scratch);
 }
 
 void test_scratch_path(char path[TEST_PATH_BYTES], const char *relative)

@@ -56,6 +56,7 @@ void test_shared_path(char path[TEST_PATH_BYTES], const char *relative);
 void test_scratch_path(char path[TEST_PATH_BYTES], const char *relative);
 
 void test_write_file(const char *path, const void *data, size_t size);
+void test_remove_folder(const char *path);
 
 /* The next number of a seeded sequence, and one scaled into [0, 1). */
 uint64_t test_random(uint64_t *state);

@@ -34,7 +34,7 @@ endforeach()
 add_custom_target(vulkan_kernels DEPENDS ${modules})
 
 # One program, because each that links the whole library is large.
-warmstart_test(vulkan INTERNAL main.c ../support/allocations.c
+warmstart_test(vulkan INTERNAL main.c
     checks.c
     driver.c
     failures.c
@@ -43,13 +43,10 @@ warmstart_test(vulkan INTERNAL main.c ../support/allocations.c
     native.c
     queue.c
     specialisation.c
-    LIBRARIES conformance_fixture)
+    LIBRARIES conformance_fixture test_allocation_faults)
 add_dependencies(test_vulkan vulkan_kernels)
 target_include_directories(test_vulkan SYSTEM PRIVATE
     ${VULKAN_INCLUDE_DIR} ${SPIRV_TOOLS_INCLUDE_DIR} ${SPIRV_CROSS_INCLUDE_DIR})
-foreach(call calloc realloc posix_memalign)
-    target_link_options(test_vulkan PRIVATE -Wl,--wrap=${call})
-endforeach()
 
 add_test(NAME vulkan_page COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/page.sh ${PROJECT_BINARY_DIR}
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,124 @@
+/* Each scenario under each trouble, on the CPU or on $WARMSTART_DEVICE.
+ *
+ * `test_sweeps [SCENARIO [TROUBLE]]` runs those whose names hold these words. With
+ * $WARMSTART_TEST_VERBOSE, it prints every problem and not just the first. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "faults/sweep.h"
+#include "support/backend_calls.h"
+
+enum { TEST_SECONDS = 300 };
+
+static const scenario *const scenarios[] = {
+    &kernel_cache_scenario, &lux_scenario,           &store_scenario,       &stream_scenario,
+    &task_scenario,         &graph_scenario,         &optimiser_scenario,   &reader_scenario,
+    &query_scenario,        &saving_scenario,        &vector_scenario,      &shared_scenario,
+    &global_scenario,       &levels_scenario,        &flow_scenario,        &stored_plan_scenario,
+    &assignment_scenario,   &circuit_cache_scenario, &mixed_batch_scenario,
+};
+
+static const trouble troubles[] = {
+    {"one allocation", {.kind = FAULT_ALLOCATION}, WS_NO_MEMORY, "memory", false},
+    {"all allocations", {FAULT_ALLOCATION, .lasts = true}, WS_NO_MEMORY, "memory", true},
+    {"one file call", {FAULT_FILE, .error = EIO}, WS_IO_ERROR, "Input/output error", false},
+    {"full disk", {FAULT_SPACE, .lasts = true, .error = ENOSPC}, WS_IO_ERROR, "No space", true},
+    {"interrupted file call", {.kind = FAULT_INTERRUPT}, WS_OK, "", false},
+    {"short file call", {.kind = FAULT_SHORT}, WS_OK, "", false},
+    {"one back-end call",
+     {FAULT_BACKEND, .error = WS_DEVICE_ERROR},
+     WS_DEVICE_ERROR,
+     BACKEND_FAULT_MESSAGE,
+     false},
+    {"back end short of memory",
+     {FAULT_BACKEND, .lasts = true, .error = WS_NO_MEMORY},
+     WS_NO_MEMORY,
+     BACKEND_FAULT_MESSAGE,
+     false},
+    {"back end lost",
+     {FAULT_BACKEND, .lasts = true, .error = WS_DEVICE_ERROR},
+     WS_DEVICE_ERROR,
+     BACKEND_FAULT_MESSAGE,
+     true},
+};
+
+static const char *chosen_trouble = "";
+
+static bool applies(const scenario *self, const trouble *what)
+{
+    if (what->plan.kind == FAULT_ALLOCATION)
+        return true;
+    return what->plan.kind == FAULT_BACKEND ? !self->needs_no_device : !self->uses_no_files;
+}
+
+static void survives_every_fault(void **state)
+{
+    const scenario *self = *state;
+    size_t problems = 0, errors = 0;
+    alarm(TEST_SECONDS);
+
+    /* What is allocated once should not cost a repeat. */
+    begin_scenario(self);
+    end_scenario(self);
+
+    for (const trouble *what = troubles; what < troubles + COUNT_OF(troubles); what++) {
+        if (!applies(self, what) || !strstr(what->name, chosen_trouble))
+            continue;
+
+        found = (findings){0};
+        sweep(self, what);
+        print_message("%28s: %zu runs, %zu errors\n", what->name, found.runs, found.errors);
+        if (found.problems)
+            print_error("%zu problems, first %s\n", found.problems, found.first_problem);
+        problems += found.problems;
+        errors += found.errors;
+    }
+    assert_int_equal(problems, 0);
+    assert_true(errors > 0 || *chosen_trouble);
+}
+
+/* A scenario that skips leaves its device open. */
+static int close_device(void **state)
+{
+    (void)state;
+    end_scenario(&(scenario){0});
+    return 0;
+}
+
+static int run_sweeps(const char *chosen)
+{
+    struct CMUnitTest tests[COUNT_OF(scenarios)];
+    size_t count = 0;
+    for (size_t at = 0; at < COUNT_OF(scenarios); at++)
+        if (strstr(scenarios[at]->name, chosen))
+            tests[count++] = (struct CMUnitTest){scenarios[at]->name, survives_every_fault, NULL,
+                                                 close_device, (void *)scenarios[at]};
+    return _cmocka_run_group_tests("sweeps", tests, count, NULL, NULL);
+}
+
+int main(int count, char **words)
+{
+    const char *chosen = count > 1 ? words[1] : "";
+    const char *device_name = getenv("WARMSTART_DEVICE");
+    chosen_trouble = count > 2 ? words[2] : "";
+    suite.name = device_name && *device_name ? device_name : "cpu";
+    suite.info.struct_size = sizeof suite.info;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    setenv("WARMSTART_CPU_THREADS", "2", 0);
+
+    ws_device *device;
+    assert_ok(ws_device_open(suite.name, &device));
+    assert_ok(ws_device_get_info(device, &suite.info));
+    ws_device_release(device);
+
+    backend_wrap(suite.info.backend);
+    int failures = run_sweeps(chosen);
+    if (strstr("planted", chosen))
+        failures += run_planted_tests();
+    if (strstr("damage", chosen))
+        failures += run_damage_tests();
+    backend_unwrap();
+    return failures != 0;
+}

@@ -1,0 +1,18 @@
+/* Failing and counting a back end's calls, for a test that links test_backend_faults. */
+#ifndef WS_TESTS_BACKEND_CALLS_H
+#define WS_TESTS_BACKEND_CALLS_H
+
+#include <warmstart/device.h>
+
+#define BACKEND_FAULT_MESSAGE "the test failed this call of the back end"
+
+/* Devices and caches of this back end that are made from now on get a table whose functions obey
+ * faults.h. So that a scenario can run thousands of times, each source is really compiled once, and
+ * a device other than the CPU is really opened once, until backend_unwrap. */
+void backend_wrap(ws_backend backend);
+void backend_unwrap(void);
+
+/* The devices, allocations, streams, events, modules, functions and executables that exist. */
+long backend_objects_live(void);
+
+#endif
