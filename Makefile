@@ -55,7 +55,7 @@ test-pip: ## Check that pip builds and installs the last commit from a git URL; 
 	    tests/python/packaging_tests/test_source.py
 
 install: all ## Install the libraries, the headers, the command and its manual under PREFIX
-	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+	@cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 deb: all ## Build a Debian package in the build folder
 	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)

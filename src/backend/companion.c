@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __GLIBC__
+#include <link.h>
+#endif
+
 #include "base/memory.h"
 
 #ifndef WS_INSTALL_LIBDIR
@@ -13,12 +17,23 @@
 
 static char own_folder[PATH_MAX];
 
+/* NULL if it is not known. For a program, the loader tells only the name that it was run by. */
+static const char *own_file(void)
+{
+    Dl_info own;
+#ifdef __GLIBC__
+    struct link_map *map;
+    if (dladdr1(own_folder, &own, (void **)&map, RTLD_DL_LINKMAP) && !*map->l_name)
+        return "/proc/self/exe";
+#endif
+    return dladdr(own_folder, &own) && strchr(own.dli_fname, '/') ? own.dli_fname : NULL;
+}
+
 /* At load, because the name may be relative, and the program may change its folder. */
 __attribute__((constructor)) static void find_own_folder(void)
 {
-    Dl_info own;
-    if (dladdr(own_folder, &own) && strchr(own.dli_fname, '/') &&
-        realpath(own.dli_fname, own_folder))
+    const char *file = own_file();
+    if (file && realpath(file, own_folder))
         *strrchr(own_folder, '/') = '\0';
     else
         *own_folder = '\0';

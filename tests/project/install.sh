@@ -41,3 +41,12 @@ read -ra flags <<<"$(pkg-config --cflags --libs --static warmstart)"
 "$cc" "$outside/use.c" "${flags[@]/#-lwarmstart/-l:libwarmstart.a}" -o "$scratch/static"
 rm "$libraries"/libwarmstart.so*
 expect_output "$version" "$scratch/static" "${shaders[@]}"
+
+# Shipped with the back ends' files beside it, and run through the PATH.
+mkdir "$scratch/shipped"
+find "$libraries" -maxdepth 1 -name '*warmstart[-_]*' -exec mv {} "$scratch/shipped" \;
+mv "$scratch/static" "$scratch/shipped"
+expect_output "$version" env PATH="$scratch/shipped" static "${shaders[@]}"
+
+# Some shells leave the tilde to make.
+[[ $(make --dry-run install PREFIX=\~/x) == *"\"$HOME/x\""* ]] || fail "PREFIX keeps its tilde"
