@@ -43,7 +43,8 @@ WS_API ws_status ws_executable_set_launch(ws_executable *executable, ws_node nod
 
 typedef struct ws_timing ws_timing;
 
-/* Queues a replay between two events, and returns at once. WS_INVALID during a capture. */
+/* Queues a replay between two events, and returns at once. WS_INVALID during a capture. If
+ * only the second event fails, the replay is still queued. */
 WS_API ws_status ws_stream_replay_timed(ws_stream *stream, ws_executable *executable,
                                         ws_timing **timing);
 

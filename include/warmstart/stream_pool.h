@@ -51,7 +51,7 @@ typedef struct ws_lease_request ws_lease_request;
 WS_API ws_status ws_stream_pool_request(ws_stream_pool *pool, ws_priority priority,
                                         ws_lease_request **request);
 
-/* Gives the lease, once: WS_INVALID after that. WS_TIMED_OUT keeps the place in the line. */
+/* Gives the lease, once: WS_INVALID after that. Any other failure keeps the place in line. */
 WS_API ws_status ws_lease_request_wait(ws_lease_request *request, uint64_t timeout,
                                        ws_stream **stream);
 

@@ -9,16 +9,17 @@
 #include <elf.h>
 #endif
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { NOTES_BYTES = 1024, CHUNK_BYTES = 1 << 18 };
+enum { NOTES_BYTES = 1024 };
 
 #ifdef __ELF__
 
 static bool read_at(int descriptor, void *data, size_t size, uint64_t offset)
 {
-    return offset <= INT64_MAX && pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+    return offset <= INT64_MAX && ws_file_read_at(descriptor, data, size, offset) == (ssize_t)size;
 }
 
 static bool add_from_notes(ws_key *key, int descriptor, const Elf64_Phdr *segment)
@@ -74,38 +75,14 @@ static bool add_build_id(ws_key *key, int descriptor)
 
 #endif
 
-/* Chunks are filled whole, so that the key does not depend on how the reads were split. */
-static ws_status add_content(ws_key *key, int descriptor, const char *path)
-{
-    char *chunk = ws_allocate(CHUNK_BYTES, 1);
-    if (!chunk)
-        return WS_NO_MEMORY;
-
-    ws_status status = WS_OK;
-    size_t filled = 0;
-    for (ssize_t got = 1; got != 0 && status == WS_OK;) {
-        got = read(descriptor, chunk + filled, CHUNK_BYTES - filled);
-        if (got > 0)
-            filled += (size_t)got;
-        else if (got < 0 && errno != EINTR)
-            status = ws_fail_errno(errno, "cannot read %s", path);
-
-        if (got == 0 || filled == CHUNK_BYTES) {
-            ws_key_add(key, chunk, filled);
-            filled = 0;
-        }
-    }
-    ws_free(chunk);
-    return status;
-}
-
 ws_status ws_key_add_build_id(ws_key *key, const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = ws_file_open(path, O_RDONLY, 0);
     if (descriptor < 0)
         return ws_fail_errno(errno, "cannot open %s", path);
 
-    ws_status status = add_build_id(key, descriptor) ? WS_OK : add_content(key, descriptor, path);
+    ws_status status =
+        add_build_id(key, descriptor) ? WS_OK : ws_file_add_to_key(descriptor, path, key);
     close(descriptor);
     return status;
 }

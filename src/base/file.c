@@ -6,9 +6,44 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "base/portable.h"
 
 enum { PIPE_CHUNK_BYTES = 1 << 16 };
+
+/* Small enough to stay in the processor's cache between the read and the hash. Stored keys depend
+ * on it. */
+enum { KEY_BLOCK_BYTES = 1 << 17 };
+
+int ws_file_open(const char *path, int flags, mode_t mode)
+{
+    int descriptor;
+    do
+        descriptor = open(path, flags | O_CLOEXEC, mode);
+    while (descriptor < 0 && errno == EINTR);
+    return descriptor;
+}
+
+ssize_t ws_file_read_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        size_t part = WS_MIN(size - done, WS_MAX_TRANSFER_BYTES);
+        ssize_t got = pread(descriptor, (char *)data + done, part, (off_t)(offset + done));
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
+bool ws_file_is_absent(int number)
+{
+    return number == ENOENT || number == ENOTDIR || number == ENAMETOOLONG || number == ESTALE;
+}
 
 static ws_status read_all(int descriptor, const char *path, ws_text *content)
 {
@@ -34,12 +69,32 @@ static ws_status read_all(int descriptor, const char *path, ws_text *content)
 
 ws_status ws_file_read(const char *path, ws_text *content)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = ws_file_open(path, O_RDONLY, 0);
     if (descriptor < 0)
         return ws_fail_errno(errno, "cannot open %s", path);
 
     ws_status status = read_all(descriptor, path, content);
     close(descriptor);
+    return status;
+}
+
+ws_status ws_file_add_to_key(int descriptor, const char *path, ws_key *key)
+{
+    char *block = ws_allocate_aligned(KEY_BLOCK_BYTES, sizeof(void *));
+    if (!block)
+        return WS_NO_MEMORY;
+
+    /* The last block is short, perhaps empty, which keeps one file apart from the next. */
+    ws_status status = WS_OK;
+    ssize_t got = KEY_BLOCK_BYTES;
+    for (uint64_t offset = 0; got == KEY_BLOCK_BYTES; offset += KEY_BLOCK_BYTES) {
+        got = ws_file_read_at(descriptor, block, KEY_BLOCK_BYTES, offset);
+        if (got < 0)
+            status = ws_fail_errno(errno, "cannot read %s", path);
+        else
+            ws_key_add(key, block, (size_t)got);
+    }
+    ws_free(block);
     return status;
 }
 

@@ -22,8 +22,8 @@ static ws_status write_and_close(int descriptor, const char *path, const void *d
                                  bool durable)
 {
     ws_status status = ws_file_write_all(descriptor, path, data, size);
-    if (status == WS_OK && durable && fsync(descriptor) != 0)
-        status = fail_write(path);
+    while (status == WS_OK && durable && fsync(descriptor) != 0)
+        status = errno == EINTR ? WS_OK : fail_write(path);
     if (close(descriptor) != 0 && status == WS_OK)
         status = fail_write(path);
     return status;
@@ -40,7 +40,7 @@ static int create_beside(const char *target, char name[PATH_MAX])
             errno = ENAMETOOLONG;
             break;
         }
-        int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+        int descriptor = ws_file_open(name, O_WRONLY | O_CREAT | O_EXCL, NEW_FILE_MODE);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
@@ -54,7 +54,7 @@ ws_status ws_file_replace(const char *path, const void *data, size_t size)
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
         return fail_write(path);
     if (exists && !S_ISREG(facts.st_mode)) {
-        int device = open(path, O_WRONLY | O_CLOEXEC);
+        int device = ws_file_open(path, O_WRONLY, 0);
         return device < 0 ? fail_write(path) : write_and_close(device, path, data, size, false);
     }
 

@@ -140,7 +140,15 @@ ws_status ws_stream_end_capture(ws_stream *stream, const ws_graph_options *optio
     ws_graph *made = NULL;
     ws_status status = new_graph(stream->queue.device, options, &made);
     if (status == WS_OK)
-        status = ws_capture_end(stream, &made->dag);
+        return hand_over(ws_capture_end(stream, &made->dag), made, graph);
+
+    /* Wrong options can be put right, but no failure may leave the stream capturing for good. */
+    ws_dag *dropped = NULL;
+    if (status == WS_NO_MEMORY) {
+        ws_status ended = ws_capture_end(stream, &dropped);
+        status = ended == WS_OK ? status : ended;
+    }
+    ws_object_release(dropped);
     return hand_over(status, made, graph);
 }
 

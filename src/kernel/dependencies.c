@@ -1,5 +1,6 @@
 #include "kernel/dependencies.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <limits.h>
 #include <stdio.h>
@@ -108,6 +109,8 @@ static const char *change_in(const char *path, ws_seen seen, ws_key digest)
 {
     struct stat facts;
     ws_seen now = ws_look_at(path, &facts);
+    if (now == WS_SEEN_NOTHING && !ws_file_is_absent(errno) && errno != EACCES && errno != ELOOP)
+        return "cannot be looked for";
     if (now != (seen == WS_SEEN_CONTENT ? WS_SEEN_FILE : seen))
         return now == WS_SEEN_NOTHING ? "was removed" : "appeared";
     return seen == WS_SEEN_CONTENT && !has_content(path, digest) ? "changed" : NULL;

@@ -2,9 +2,10 @@
 #include <ctype.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/status.h"
 #include "lux/lux.h"
 
 struct LuxKernel {
@@ -50,8 +51,8 @@ static void destroy(LuxKernel *kernel)
 {
     ws_kernel_release(kernel->kernel);
     ws_device_release(kernel->device);
-    free(kernel->entry_point);
-    free(kernel);
+    ws_free(kernel->entry_point);
+    ws_free(kernel);
 }
 
 void lux_kernel_destroy(LuxKernel *kernel)
@@ -84,10 +85,10 @@ static ws_status open_default_device(ws_language language, ws_device **device)
 
 static LuxKernel *load(ws_device *device, const ws_kernel_source *source, const char *entry_point)
 {
-    LuxKernel *kernel = calloc(1, sizeof *kernel);
+    LuxKernel *kernel = ws_allocate(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    kernel->entry_point = strdup(entry_point ? entry_point : "");
+    kernel->entry_point = ws_copy_string(entry_point ? entry_point : "");
 
     ws_kernel_info info = {.struct_size = sizeof info};
     kernel->device = ws_device_retain(device);
@@ -98,7 +99,10 @@ static LuxKernel *load(ws_device *device, const ws_kernel_source *source, const 
     kernel->code_bytes = info.code_bytes;
 
     pthread_mutex_lock(&live_lock);
-    made = made && tsearch(kernel, &live, by_address);
+    if (made && !tsearch(kernel, &live, by_address)) {
+        ws_set_error("out of host memory for the list of Lux's kernels");
+        made = false;
+    }
     pthread_mutex_unlock(&live_lock);
     if (made)
         return kernel;
@@ -149,9 +153,9 @@ static size_t split_options(char *text, const char **words)
 
 static LuxKernel *load_with_options(ws_device *device, ws_kernel_source source, const char *options)
 {
-    char *text = strdup(options ? options : "");
+    char *text = ws_copy_string(options ? options : "");
     const char **words =
-        text ? calloc(source.option_count + strlen(text) + 1, sizeof *words) : NULL;
+        text ? ws_allocate(source.option_count + strlen(text) + 1, sizeof *words) : NULL;
     LuxKernel *kernel = NULL;
     if (words) {
         for (size_t at = 0; at < source.option_count; at++)
@@ -160,8 +164,8 @@ static LuxKernel *load_with_options(ws_device *device, ws_kernel_source source, 
         source.options = words;
         kernel = load(device, &source, source.entry);
     }
-    free(words);
-    free(text);
+    ws_free(words);
+    ws_free(text);
     return kernel;
 }
 
@@ -179,16 +183,18 @@ static ws_language language_of(LuxKernelLanguage lang)
 static LuxKernel *compile_file(ws_device *device, const LuxKernelSource *given,
                                ws_kernel_source source)
 {
-    char *path =
-        given->source_len ? strndup(given->source, given->source_len) : strdup(given->source);
+    size_t length =
+        given->source_len ? strnlen(given->source, given->source_len) : strlen(given->source);
+    char *path = ws_allocate(length + 1, 1);
     if (!path)
         return NULL;
+    memcpy(path, given->source, length);
     source.path = path;
     if (ws_language_of_path(path))
         source.language = ws_language_of_path(path);
 
     LuxKernel *kernel = load_with_options(device, source, given->compile_opts);
-    free(path);
+    ws_free(path);
     return kernel;
 }
 

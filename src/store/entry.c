@@ -48,17 +48,10 @@ static ws_status damaged(const char *path, const char *how)
 static ws_status read_exactly(int descriptor, const char *path, void *target, size_t size,
                               uint64_t offset)
 {
-    for (size_t done = 0; done < size;) {
-        size_t part = WS_MIN(size - done, WS_MAX_TRANSFER_BYTES);
-        ssize_t got = pread(descriptor, (char *)target + done, part, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0)
-            return damaged(path, "it is cut short");
-        else if (errno != EINTR)
-            return ws_fail_errno(errno, "cannot read %s", path);
-    }
-    return WS_OK;
+    ssize_t got = ws_file_read_at(descriptor, target, size, offset);
+    if (got < 0)
+        return ws_fail_errno(errno, "cannot read %s", path);
+    return (size_t)got == size ? WS_OK : damaged(path, "it is cut short");
 }
 
 static ws_status check_header(const header *head, const char *path, ws_key key, uint64_t file_size)
@@ -89,7 +82,7 @@ static ws_status check_file(entry_file *file)
 static ws_status open_entry(const ws_store *store, ws_key key, entry_file *file)
 {
     ws_store_key_path(store, key, ".blob", file->path);
-    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    file->descriptor = ws_file_open(file->path, O_RDONLY | O_NONBLOCK, 0);
     if (file->descriptor < 0) {
         /* Over NFS, a file that another machine has just removed is stale rather than missing. */
         int number = errno == ESTALE ? ENOENT : errno;

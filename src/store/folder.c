@@ -98,7 +98,7 @@ static void write_tag(const ws_store *store)
     static const char tag[] = "Signature: 8a477f597d28d172789f06886806bc55\n";
     char path[PATH_MAX];
     ws_store_file_path(store, "CACHEDIR.TAG", path);
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file_mode(store));
+    int descriptor = ws_file_open(path, O_WRONLY | O_CREAT | O_EXCL, file_mode(store));
     if (descriptor < 0)
         return;
     if (ws_file_write_all(descriptor, path, tag, sizeof tag - 1) != WS_OK)
@@ -126,8 +126,7 @@ ws_status ws_store_create_file(const ws_store *store, const char *path, int flag
 {
     /* The folder can be deleted at any moment, also between its making and the next open. */
     for (int attempt = 1;; attempt++) {
-        *descriptor =
-            open(path, flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, file_mode(store));
+        *descriptor = ws_file_open(path, flags | O_RDWR | O_CREAT | O_NOFOLLOW, file_mode(store));
         if (*descriptor >= 0)
             return WS_OK;
         if ((errno != ENOENT && errno != ESTALE) || attempt == CREATE_ATTEMPTS)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/thread.h"
 #include "store/store.h"
 
@@ -64,7 +65,7 @@ void ws_store_unlock_file(int descriptor)
 
 void ws_store_remove_if_abandoned(const char *path)
 {
-    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int descriptor = ws_file_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
     if (descriptor < 0)
         return;
     if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && still_names(path, descriptor))

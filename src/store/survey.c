@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "store/store.h"
 
-enum { SHARD_COUNT = 256, PART_DIGITS = 16 };
+enum { ALL_SHARDS = 256, PART_DIGITS = 16 };
 
 static const char hexadecimal[] = "0123456789abcdef";
 
@@ -48,8 +49,13 @@ static ws_status visit_file(const ws_store *store, ws_store_survey *survey, DIR 
     }
 
     struct stat facts;
-    if (strcmp(ending, ".blob") != 0 || fstatat(dirfd(folder), name, &facts, 0) != 0 ||
-        !S_ISREG(facts.st_mode))
+    if (strcmp(ending, ".blob") != 0)
+        return WS_OK;
+    if (fstatat(dirfd(folder), name, &facts, 0) != 0)
+        return ws_file_is_absent(errno) || errno == ELOOP
+                   ? WS_OK
+                   : ws_fail_errno(errno, "cannot look at %s in %s", name, store->path);
+    if (!S_ISREG(facts.st_mode))
         return WS_OK;
 
     ws_store_entry entry = {key, "", (uint64_t)facts.st_size, ws_store_last_use(&facts)};
@@ -57,21 +63,40 @@ static ws_status visit_file(const ws_store *store, ws_store_survey *survey, DIR 
     return ws_array_push(&survey->entries, entry);
 }
 
-static ws_status visit_shard(const ws_store *store, ws_store_survey *survey, unsigned shard)
+static ws_status check_listing(const char *path)
 {
-    char name[3] = {hexadecimal[shard >> 4], hexadecimal[shard & 0xf]};
-    char path[PATH_MAX];
-    ws_store_file_path(store, name, path);
+    return !errno || ws_file_is_absent(errno) ? WS_OK
+                                              : ws_fail_errno(errno, "cannot list %s", path);
+}
 
+/* Visits the folder of one shard, or with ALL_SHARDS, each that there is. */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes one folder deep. */
+static ws_status visit_folder(const ws_store *store, ws_store_survey *survey, unsigned shard)
+{
+    char name[3] = "";
+    char path[PATH_MAX];
+    if (shard != ALL_SHARDS)
+        snprintf(name, sizeof name, "%02x", shard & 0xff);
+    ws_store_file_path(store, name, path);
     DIR *folder = opendir(path);
-    if (!folder) {
-        bool absent = errno == ENOENT || errno == ESTALE || errno == ENOTDIR;
-        return absent ? WS_OK : ws_fail_errno(errno, "cannot list %s", path);
-    }
+    if (!folder)
+        return check_listing(path);
 
     ws_status status = WS_OK;
-    for (struct dirent *file = readdir(folder); file && status == WS_OK; file = readdir(folder))
-        status = visit_file(store, survey, folder, shard, file->d_name);
+    while (status == WS_OK) {
+        errno = 0;
+        const struct dirent *file = readdir(folder);
+        if (!file) {
+            status = check_listing(path);
+            break;
+        }
+
+        const char *found = file->d_name;
+        if (shard != ALL_SHARDS)
+            status = visit_file(store, survey, folder, shard, found);
+        else if (strspn(found, hexadecimal) == 2 && !found[2])
+            status = visit_folder(store, survey, (unsigned)strtoul(found, NULL, 16));
+    }
     closedir(folder);
     return status;
 }
@@ -86,10 +111,7 @@ static int most_recent_first(const void *left, const void *right)
 
 ws_status ws_store_take_survey(const ws_store *store, ws_store_survey *survey)
 {
-    unsigned first = survey->prefix_size ? survey->prefix[0] : 0;
-    unsigned end = survey->prefix_size ? first + 1 : SHARD_COUNT;
-    for (unsigned shard = first; shard < end; shard++)
-        WS_TRY(visit_shard(store, survey, shard));
+    WS_TRY(visit_folder(store, survey, survey->prefix_size ? survey->prefix[0] : ALL_SHARDS));
 
     if (survey->entries.count)
         qsort(survey->entries.items, survey->entries.count, sizeof(ws_store_entry),

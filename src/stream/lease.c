@@ -89,6 +89,19 @@ static ws_status refuse(const ws_lease_request *request, request_phase phase, ui
                    ws_seconds(timeout));
 }
 
+/* Call it with the lock, which it releases. After a failure, the request can be asked again. */
+static ws_status claim(ws_lease_request *request, ws_stream **stream)
+{
+    request->phase = CLAIMED;
+    ws_status status = ws_slot_fill(request->pool, request->priority, stream);
+    if (status != WS_OK) {
+        pthread_mutex_lock(&monitor->lock);
+        request->phase = GRANTED;
+        pthread_mutex_unlock(&monitor->lock);
+    }
+    return status;
+}
+
 ws_status ws_lease_request_wait(ws_lease_request *request, uint64_t timeout, ws_stream **stream)
 {
     WS_REQUIRE(stream);
@@ -102,10 +115,8 @@ ws_status ws_lease_request_wait(ws_lease_request *request, uint64_t timeout, ws_
         continue;
 
     request_phase phase = request->phase;
-    if (phase == GRANTED) {
-        request->phase = CLAIMED;
-        return ws_slot_fill(request->pool, request->priority, stream);
-    }
+    if (phase == GRANTED)
+        return claim(request, stream);
     request->pool->stats.timeouts += phase == WAITING && timeout;
     pthread_mutex_unlock(&monitor->lock);
     return refuse(request, phase, timeout);

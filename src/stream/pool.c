@@ -135,10 +135,7 @@ static ws_status create_stream(ws_stream_pool *pool, ws_priority priority, ws_st
     ws_status status = ws_stream_create(pool->device, &options, stream);
 
     pthread_mutex_lock(lock);
-    if (status == WS_OK)
-        pool->stats.misses++;
-    else
-        ws_slot_give_up(pool, priority);
+    pool->stats.misses += status == WS_OK;
     pthread_mutex_unlock(lock);
     return status;
 }
@@ -175,7 +172,13 @@ ws_status ws_stream_pool_try_lease(ws_stream_pool *pool, ws_priority priority, w
         return WS_OK;
     }
     shelf->taken++;
-    return ws_slot_fill(pool, priority, stream);
+    ws_status status = ws_slot_fill(pool, priority, stream);
+    if (status != WS_OK) {
+        pthread_mutex_lock(lock);
+        ws_slot_give_up(pool, priority);
+        pthread_mutex_unlock(lock);
+    }
+    return status;
 }
 
 static bool starts_expired(const ws_stream_pool *pool, ws_link *list, uint64_t now)

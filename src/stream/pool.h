@@ -33,8 +33,8 @@ static inline ws_shelf *ws_shelf_of(ws_stream_pool *pool, ws_priority priority)
     return &pool->shelves[priority - WS_PRIORITY_LOW];
 }
 
-/* Fills a slot that the caller has won, and gives it up on failure. Call it with the lock, which it
- * releases. */
+/* Fills a slot that the caller has won, and still has after a failure. Call it with the lock, which
+ * it releases. */
 ws_status ws_slot_fill(ws_stream_pool *pool, ws_priority priority, ws_stream **stream);
 
 /* Passes a slot to the request that has waited longest, or frees it. Call it with the lock. */

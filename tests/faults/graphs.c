@@ -20,9 +20,10 @@ static void load_kernel(void)
     /* A shader's block is 64 threads by default, and a module with variables is not fused. */
     ws_kernel_source source = {.struct_size = sizeof source,
                                .entry = "add",
-                               .code = "__global__ void add(int *values, int amount, int count) {\n"
-                                       "    if (threadIdx.x < count) values[threadIdx.x] += amount;\n"
-                                       "}\n"};
+                               .code =
+                                   "__global__ void add(int *values, int amount, int count) {\n"
+                                   "    if (threadIdx.x < count) values[threadIdx.x] += amount;\n"
+                                   "}\n"};
     if (suite_binds()) {
         static const char *const block = "BLOCK=64";
         source = source_of_kernel("add");
@@ -176,7 +177,8 @@ static ws_status run_graphs(void)
     STEP(ws_graph_add_launch(clone, AFTER(3), add, ADD(result, 1000), NULL));
 
     char dot[4096];
-    STEP(ws_graph_to_dot(clone, dot, sizeof dot, NULL));
+    size_t length;
+    STEP(ws_graph_to_dot(clone, dot, sizeof dot, &length));
     EXPECT(strstr(dot, "digraph") && strstr(dot, "}\n"));
 
     OWNED(executable) executable = NULL;

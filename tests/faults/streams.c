@@ -1,5 +1,5 @@
-/* Streams, events, callbacks, groups, pools and task graphs. The kernel `append` spells out the order
- * of its launches, so one that is lost, repeated or out of turn shows. */
+/* Streams, events, callbacks, groups, pools and task graphs. The kernel `append` spells out the
+ * order of its launches, so one that is lost, repeated or out of turn shows. */
 #include "faults/scenario.h"
 
 static ws_kernel *append;
@@ -93,8 +93,12 @@ static ws_status run_streams(void)
     return WS_OK;
 }
 
-const scenario stream_scenario = {"streams", run_streams, load_kernel, release_kernel,
-                                  .inspect = check_nothing_is_pending, .uses_no_files = true};
+const scenario stream_scenario = {"streams",
+                                  run_streams,
+                                  load_kernel,
+                                  release_kernel,
+                                  .inspect = check_nothing_is_pending,
+                                  .uses_no_files = true};
 
 /* Two chains, which a last task joins. */
 static ws_buffer *numbers[2];

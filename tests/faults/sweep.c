@@ -1,7 +1,7 @@
 /* Every n in turn, and the search for leaks.
  *
- * Threads, drivers and the library allocate some things once, at a moment that nothing here decides.
- * So a leak is growth that comes again each time that the sweep is repeated. */
+ * Threads, drivers and the library allocate some things once, at a moment that nothing here
+ * decides. So a leak is growth that comes again each time that the sweep is repeated. */
 #include "faults/sweep.h"
 
 #include <dirent.h>

@@ -149,7 +149,8 @@ static void processes_survive_deaths_stale_handles_and_clearing(void **state)
     pid_t children[PROCESSES];
     during_compile = take_a_while;
     for (int at = 0; at < PROCESSES; at++) {
-        fault_plan plan = {FAULT_KILL, .at = at % 4 ? 0 : 50 + (size_t)at, .stale_seed = (uint64_t)at};
+        fault_plan plan = {FAULT_KILL, .at = at % 4 ? 0 : 50 + (size_t)at,
+                           .stale_seed = (uint64_t)at};
         children[at] = start_child(plan, KERNELS);
     }
 
@@ -204,7 +205,8 @@ static void a_stopped_compiler_is_waited_for_only_so_long(void **state)
 static void a_full_or_read_only_disk_costs_one_warning(void **state)
 {
     (void)state;
-    const fault_plan plans[] = {{FAULT_CREATE, 1, true, .error = EROFS}, {FAULT_WRITE, 1, true, .error = ENOSPC}};
+    const fault_plan plans[] = {{FAULT_CREATE, 1, true, .error = EROFS},
+                                {FAULT_WRITE, 1, true, .error = ENOSPC}};
     for (size_t at = 0; at < COUNT_OF(plans); at++) {
         fail_the_cache(plans[at]);
         rig_warnings = 0;

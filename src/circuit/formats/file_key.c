@@ -1,38 +1,19 @@
 /* A key for a circuit's file, from its bytes alone. */
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/portable.h"
 #include "base/sized.h"
 #include "circuit/formats/reader.h"
 #include "circuit/key.h"
 
-/* Small enough to stay in the processor's cache between the read and the hash. */
-enum { BLOCK_BYTES = 1 << 17 };
-
 /* Raise this when a reader makes another circuit of the same bytes, so that caches miss. */
 enum { READERS_REVISION = 1 };
-
-static ws_status add_blocks(FILE *file, const char *path, ws_key *key)
-{
-    char *block = ws_allocate_aligned(BLOCK_BYTES, sizeof(void *));
-    if (!block)
-        return WS_NO_MEMORY;
-
-    /* The last block is short, perhaps empty, which keeps one file apart from the next. */
-    size_t size;
-    do {
-        size = fread(block, 1, BLOCK_BYTES, file);
-        ws_key_add(key, block, size);
-    } while (size == BLOCK_BYTES);
-
-    ws_status status = ferror(file) ? ws_fail_errno(errno, "cannot read %s", path) : WS_OK;
-    ws_free(block);
-    return status;
-}
 
 static ws_status add_file(const char *path, ws_key *key)
 {
@@ -40,11 +21,11 @@ static ws_status add_file(const char *path, ws_key *key)
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode))
         return ws_fail(WS_INVALID, "%s has no file key: it is a pipe or a device", path);
 
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    int descriptor = ws_file_open(path, O_RDONLY, 0);
+    if (descriptor < 0)
         return ws_fail_errno(errno, "cannot open %s", path);
-    ws_status status = add_blocks(file, path, key);
-    fclose(file);
+    ws_status status = ws_file_add_to_key(descriptor, path, key);
+    close(descriptor);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
@@ -37,7 +38,7 @@ ws_status ws_input_open(ws_byte_input *input, const ws_source *source)
 
     input->descriptor = STDIN_FILENO;
     if (!is_standard_input(source)) {
-        input->descriptor = open(source->path, O_RDONLY | O_CLOEXEC);
+        input->descriptor = ws_file_open(source->path, O_RDONLY, 0);
         if (input->descriptor < 0)
             return ws_fail_errno(errno, "cannot open %s", source->path);
         input->owns_descriptor = true;

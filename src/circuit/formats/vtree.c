@@ -1,8 +1,10 @@
 /* The .vtree file beside an SDD, which is the only record of its variable count. */
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/portable.h"
 #include "circuit/formats/ids.h"
 #include "circuit/formats/reader.h"
@@ -109,6 +111,10 @@ ws_status ws_find_vtree_beside(const char *circuit_path, ws_text *path)
         WS_TRY(ws_text_print(path, ".vtree%s", compressed_endings[i]));
         if (access(path->items, F_OK) == 0)
             break;
+
+        /* To go on without it would give another count of variables. */
+        if (!ws_file_is_absent(errno))
+            return ws_fail_errno(errno, "cannot look for %s", path->items);
         path->count = 0;
     }
     return WS_OK;

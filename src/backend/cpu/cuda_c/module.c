@@ -33,9 +33,11 @@ static ws_status name_descriptor(int descriptor, ws_text *path)
 {
     char process[32] = "";
     struct stat facts;
-    if (readlink("/proc/self", process, sizeof process - 1) < 0 || fstat(descriptor, &facts) != 0)
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
         return ws_fail(WS_UNAVAILABLE, "loading a kernel on the CPU needs /proc: %s",
                        strerror(errno));
+    if (fstat(descriptor, &facts) != 0)
+        return ws_fail_errno(errno, "cannot look at a kernel's file in memory");
 
     ws_text_print(path, "/proc/%s/fd", process);
     for (ino_t bits = facts.st_ino; bits; bits >>= 1)

@@ -201,7 +201,7 @@ static ws_status write_file(char *path, size_t folder_length, const char *data, 
         *slash = '/';
     }
 
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int descriptor = ws_file_open(path, O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
     if (descriptor < 0)
         return ws_fail_errno(errno, "cannot create %s", path);
 
