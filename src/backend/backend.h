@@ -94,7 +94,7 @@ typedef struct ws_stream_table {
     ws_status (*query)(void *device, void *stream);
     ws_status (*synchronize)(void *device, void *stream);
     /* Optional. What is submitted between a call with true and one with false may be kept on the
-     * host until the second, and go to the device as one. */
+     * host until the second, and go to the device as one. No wait may depend on the second call. */
     void (*hold_back)(void *device, void *stream, bool holds);
 } ws_stream_table;
 

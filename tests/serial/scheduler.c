@@ -117,6 +117,20 @@ TEST(work_goes_on_though_nobody_waits)
     assert_int_equal(numbers[0], 12345678);
 }
 
+TEST(a_stream_is_not_held_back_from_one_that_somebody_waits_for)
+{
+    ws_serial_stream_hold_back(&fake, streams[0], true);
+    queue(0, fake_append(numbers, 1));
+    queue(0, on_event(WS_COMMAND_RECORD, 0));
+    queue(1, on_event(WS_COMMAND_WAIT, 0));
+    queue(1, fake_append(numbers, 2));
+    assert_int_equal(fake.submits, 0);
+
+    assert_ok(finish(1));
+    assert_int_equal(numbers[0], 12);
+    ws_serial_stream_hold_back(&fake, streams[0], false);
+}
+
 TEST(streams_that_are_held_up_hold_up_no_other)
 {
     queue(0, call(await_flag, &gate_open));
@@ -376,6 +390,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(an_idle_queue_is_fed_by_the_calling_thread_and_a_busy_one_in_few_batches),
         CASE(work_goes_on_though_nobody_waits),
+        CASE(a_stream_is_not_held_back_from_one_that_somebody_waits_for),
         CASE(streams_that_are_held_up_hold_up_no_other),
         CASE(a_wait_for_work_in_the_queue_costs_no_round_trip),
         CASE(an_upload_waits_only_for_a_download_to_its_source),

@@ -162,7 +162,7 @@ static bool start_next(gathering *work, ws_serial_stream *stream)
 {
     ws_serial *serial = work->serial;
     ws_entry *entry = ws_entry_at(stream->queued.next);
-    if (stream->is_held_back || stream->is_on_host ||
+    if ((stream->is_held_back && !serial->waiters) || stream->is_on_host ||
         (entry->awaited && entry->awaited->phase == WS_ENTRY_QUEUED))
         return false;
 
@@ -326,20 +326,28 @@ void ws_serial_make_progress(ws_serial *serial, bool may_watch)
     ws_serial_pump(serial, false);
 }
 
+/* Until the entry is in a batch, the oldest one may be other work that takes longer. The entry may
+ * follow any stream's work, and whoever holds that stream back may be waiting for this thread. */
+static void await_start(ws_serial *serial, const ws_entry *entry)
+{
+    serial->waiters++;
+    ws_serial_pump(serial, true);
+    while (entry->phase == WS_ENTRY_QUEUED)
+        ws_serial_make_progress(serial, false);
+    serial->waiters--;
+}
+
 ws_status ws_serial_await(ws_serial *serial, ws_entry *entry, bool block)
 {
     if (!entry)
         return WS_OK;
 
     ws_entry_retain(entry);
-    if (block && entry->phase == WS_ENTRY_QUEUED) {
-        entry->stream->is_held_back = false;
-        ws_serial_pump(serial, true);
-    }
+    if (block && entry->phase == WS_ENTRY_QUEUED)
+        await_start(serial, entry);
 
-    /* Until the entry is in a batch, the oldest one may be other work that takes longer. */
     while (block && entry->phase != WS_ENTRY_ENDED)
-        ws_serial_make_progress(serial, entry->phase == WS_ENTRY_IN_BATCH);
+        ws_serial_make_progress(serial, true);
     for (bool moved = true; moved && entry->phase != WS_ENTRY_ENDED;) {
         moved = ws_serial_watch(serial, false);
         ws_serial_pump(serial, false);

@@ -19,6 +19,7 @@ struct ws_serial {
     pthread_cond_t progressed; /* For threads that wait for an entry. */
     pthread_cond_t summoned;   /* For idle helpers. */
     size_t unfinished;         /* Entries. */
+    size_t waiters;            /* Threads that wait for an entry that is still queued. */
     ws_link busy_streams;      /* Those with queued entries, the most urgent first. */
     ws_link batches;           /* Oldest first. */
     size_t batch_count;
@@ -44,7 +45,7 @@ typedef struct ws_serial_stream {
     ws_serial_batch *batch; /* The newest that has an entry of its own, until that ends. */
     int priority;
     bool is_released;
-    bool is_held_back;   /* More is about to come, unless somebody waits. */
+    bool is_held_back;   /* More is about to come. It counts only while there are no `waiters`. */
     bool is_on_host;     /* Its next entry waits for a host job. */
     bool is_doomed;      /* It will fail, so later work is skipped. */
     ws_failure *failure; /* The first among the entries that have ended. */
