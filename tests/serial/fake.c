@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/thread.h"
+#include "support/faults.h"
 
 enum { NANOSECONDS_PER_LAUNCH = 1000, NAP_NANOSECONDS = 100 * 1000 };
 
@@ -33,9 +34,12 @@ static void expect(bool promise)
     fake.broken_promises += !promise;
 }
 
+DECLARE_WRAPPED(malloc);
+
+/* Only the scheduler's allocations are made to fail. */
 static void *allocate(size_t size)
 {
-    void *memory = malloc(size);
+    void *memory = __real_malloc(size);
     if (!memory)
         abort();
     return memory;
