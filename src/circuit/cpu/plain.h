@@ -68,9 +68,9 @@ WS_INLINE ws_plain_weighed ws_plain_weigh(ws_u32 input, bool smooth, ws_given gi
 WS_INLINE bool ws_plain_holds_gradients(bool smooth, ws_summary summary, ws_verdict verdict)
 {
     double bound = smooth ? 0 : summary.scale.exponent + 1;
-    return verdict.magnitude == 0 ||
-           (verdict.unit.exponent + bound <= WS_PLAIN_RATE_EXPONENT &&
-            verdict.unit.exponent >= -WS_PLAIN_RATE_EXPONENT && fabs(verdict.total) < WS_INFINITY);
+    bool in_range = verdict.unit.exponent + bound <= WS_PLAIN_RATE_EXPONENT &&
+                    verdict.unit.exponent >= -WS_PLAIN_RATE_EXPONENT;
+    return fabs(verdict.total) < WS_INFINITY && (verdict.magnitude == 0 || in_range);
 }
 
 /* `unit` is the verdict's, as a double. */
