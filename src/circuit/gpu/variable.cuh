@@ -152,6 +152,17 @@ WS_INLINE bool literals_suffice(const ws_job &job)
            (job.settings.input == WS_FROM_LOGITS && !job.tables[WS_TABLE_EVIDENCE]);
 }
 
+// With many roots a share has its upstream gradient in it, so its exponent may be beyond a double's
+// where the whole is not.
+WS_INLINE double share_of(Number value)
+{
+    if (!WS_MANY_ROOTS)
+        return to_double(value);
+
+    int half = value.exponent / 2;
+    return to_double(Number{to_double(Number{value.fraction, half}), value.exponent - half});
+}
+
 WS_INLINE ws_flow flow_of_literals(Format format, const Stored (&literals)[2],
                                    const Stored (&adjoints)[2], Number unit)
 {
@@ -160,7 +171,7 @@ WS_INLINE ws_flow flow_of_literals(Format format, const Stored (&literals)[2],
     for (int side = 0; side < 2; side++) {
         Number literal = load(format, literals[side]);
         flow.shares[side] =
-            to_double(multiply(multiply(load(format, adjoints[side]), unit), literal));
+            share_of(multiply(multiply(load(format, adjoints[side]), unit), literal));
         flow.literals[side] = flow.priors[side] = to_double(literal);
     }
     return flow;
