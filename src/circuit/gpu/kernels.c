@@ -18,14 +18,15 @@ static const struct {
     bool uses_format, uses_operands, uses_elements;
 } KERNELS[] = {
     [WS_KERNEL_TILES] = {"tiles.cu", ws_text_tiles_cu, "evaluate_tiles", true, true, true},
-    [WS_KERNEL_LOAD] = {"pass_load.cu", ws_text_pass_load_cu, "load_pass", true, false},
+    [WS_KERNEL_LOAD] = {"pass_load.cu", ws_text_pass_load_cu, "load_pass", true, false, false},
     [WS_KERNEL_STAGE] = {"pass_stage.cu", ws_text_pass_stage_cu, "run_stage", true, true, true},
-    [WS_KERNEL_FLOW] = {"pass_flow.cu", ws_text_pass_flow_cu, "run_flow", true, true},
-    [WS_KERNEL_FINISH] = {"pass_finish.cu", ws_text_pass_finish_cu, "finish_pass", true, false},
+    [WS_KERNEL_FLOW] = {"pass_flow.cu", ws_text_pass_flow_cu, "run_flow", true, true, false},
+    [WS_KERNEL_FINISH] = {"pass_finish.cu", ws_text_pass_finish_cu, "finish_pass", true, false,
+                          false},
     [WS_KERNEL_LEFTOVERS] = {"pass_leftovers.cu", ws_text_pass_leftovers_cu, "evaluate_leftovers",
-                             false, true},
-    [WS_KERNEL_ASSIGN] = {"assign.cu", ws_text_assign_cu, "assign_rows", false, true},
-    [WS_KERNEL_MIXED] = {"mixed.cu", ws_text_mixed_cu, "evaluate_mixed", true, true},
+                             false, true, false},
+    [WS_KERNEL_ASSIGN] = {"assign.cu", ws_text_assign_cu, "assign_rows", false, true, false},
+    [WS_KERNEL_MIXED] = {"mixed.cu", ws_text_mixed_cu, "evaluate_mixed", true, true, false},
 };
 
 static bool is_header(const char *name)
