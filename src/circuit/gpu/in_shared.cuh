@@ -36,10 +36,14 @@ WS_INLINE Address address_of(Element *value)
     return in_register((Address)__cvta_generic_to_shared(value));
 }
 
-// One instruction picks the index, scales it and adds the base.
 WS_INLINE Address address_at(Address base, Pair pair, int side)
 {
+#if __CUDA_ARCH__ >= 610
+    // One instruction picks the index, scales it and adds the base.
     return __dp2a_lo(pair, (ws_u32)sizeof(Element) << 8 * side, base);
+#else
+    return base + index_of(pair, side) * (ws_u32)sizeof(Element);
+#endif
 }
 
 // A pointer made with __cvta_shared_to_generic sends CUDA 13.0's compiler into an endless loop

@@ -4,6 +4,12 @@
 #include "mixed.h"
 #include "tile.cuh"
 
+#if __CUDA_ARCH__ >= 700
+#define WS_UNCOPIED __grid_constant__
+#else
+#define WS_UNCOPIED
+#endif
+
 struct Lowered {
     const ws_job *job;
 
@@ -16,7 +22,7 @@ struct Lowered {
 };
 
 extern "C" __global__ void __launch_bounds__(128, 8)
-    evaluate_mixed(WS_JOB_PARAMETERS, const __grid_constant__ ws_mixture mixture)
+    evaluate_mixed(WS_JOB_PARAMETERS, const WS_UNCOPIED ws_mixture mixture)
 {
     extern __shared__ __align__(16) char shared[];
     const ws_job call = WS_JOB;
