@@ -2,13 +2,15 @@
 
 #include "base/sized.h"
 #include "circuit/lowering/stored.h"
+#include "circuit/numeric/full_gradient.h"
 #include "circuit/precision.h"
 #include "circuit/support.h"
 
 enum {
     DEFAULT_SHARE_OF_MEMORY = 4,
     ASSUMED_UNITS = 32, /* Of a device that does not say. */
-    FEW_ROWS = 8
+    FEW_ROWS = 8,
+    ROOM_BESIDE_VALUES = 16 /* A large program's flags and summaries take under this fraction. */
 };
 
 static void destroy(ws_object *object)
@@ -110,8 +112,19 @@ ws_status ws_plan_create_workspace(ws_plan *plan)
     return ws_buffer_create(plan->device, plan->info.workspace_bytes, NULL, &plan->workspace);
 }
 
-static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tuning)
+/* Only assignments need values to be kept. For speed alone, that must not outgrow the workspace. */
+static ws_status fit_program(const ws_plan *plan, ws_program *program)
 {
+    size_t bytes = WS_FULL_ROW_BYTES(*program);
+    bool fits = bytes + bytes / ROOM_BESIDE_VALUES <= plan->options.max_workspace_bytes;
+    if (fits || plan->options.purpose == WS_FOR_ASSIGNMENTS)
+        return WS_OK;
+    return ws_program_reuse_slots(program);
+}
+
+static ws_status prepare(ws_plan *plan, ws_program *program, ws_tuning tuning)
+{
+    WS_TRY(fit_program(plan, program));
     describe_program(plan, program);
     if (plan->options.purpose == WS_FOR_ASSIGNMENTS)
         WS_TRY(ws_assigner_prepare(plan, program));
@@ -127,7 +140,7 @@ static ws_status prepare(ws_plan *plan, const ws_program *program, ws_tuning tun
 }
 
 /* Lowers the circuit unless there is a program already. */
-static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_program *program,
+static ws_status build(ws_plan *plan, const ws_circuit *circuit, ws_program *program,
                        ws_tuning tuning)
 {
     if (program)
@@ -144,7 +157,7 @@ static ws_status build(ws_plan *plan, const ws_circuit *circuit, const ws_progra
     return status;
 }
 
-static ws_status create(ws_device *device, const ws_circuit *circuit, const ws_program *program,
+static ws_status create(ws_device *device, const ws_circuit *circuit, ws_program *program,
                         const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
 {
     ws_plan *made = ws_allocate(1, sizeof *made);
@@ -166,8 +179,8 @@ static ws_status create(ws_device *device, const ws_circuit *circuit, const ws_p
     return status;
 }
 
-ws_status ws_plan_of_program(ws_device *device, const ws_program *program,
-                             const ws_plan_options *options, ws_tuning tuning, ws_plan **plan)
+ws_status ws_plan_of_program(ws_device *device, ws_program *program, const ws_plan_options *options,
+                             ws_tuning tuning, ws_plan **plan)
 {
     return create(device, NULL, program, options, tuning, plan);
 }

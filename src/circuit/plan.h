@@ -45,9 +45,10 @@ ws_status ws_plan_create_tuned(ws_device *device, ws_circuit *circuit,
 /* How a plan with these options lowers its circuit. */
 ws_lowering ws_plan_lowering(const ws_device_info *device, const ws_plan_options *options);
 
-/* Makes a plan of a program that was lowered in that way. */
-ws_status ws_plan_of_program(ws_device *device, const ws_program *program,
-                             const ws_plan_options *options, ws_tuning tuning, ws_plan **plan);
+/* Makes a plan of a program that was lowered in that way. Its slots may be assigned again, if the
+ * workspace is short. */
+ws_status ws_plan_of_program(ws_device *device, ws_program *program, const ws_plan_options *options,
+                             ws_tuning tuning, ws_plan **plan);
 
 typedef struct ws_runner ws_runner;
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "batch.h"
+#include "circuit/numeric/full_gradient.h"
 
 enum { VARIABLES = 40, ROWS = 75, CELLS = ROWS * VARIABLES, GUARD = 64 };
 enum { WEIGHTS_AT = GUARD, GRADIENTS_AT = WEIGHTS_AT + 2 * CELLS + GUARD };
@@ -215,6 +216,27 @@ static void a_batch_over_the_budget_is_split(void **state)
     assert_null(plan);
 }
 
+/* A flow gives each value a slot, and a plan that has no room for those runs some other way. */
+static void a_flow_needs_no_more_workspace_than_the_levels(void **state)
+{
+    fixture *shared = *state;
+    ws_evaluation evaluation = evaluation_of(shared->buffer, ROWS);
+    for (const engine *how = test_engines; how->name; how++) {
+        if (how->tuning.flows != WS_SWITCH_ON)
+            continue;
+
+        ws_plan_options options = {.max_rows = ROWS};
+        ws_plan *roomy = try_plan(how, shared->circuit, options);
+        options.max_workspace_bytes = WS_FULL_ROW_BYTES(roomy->settings) - 1;
+        ws_plan *plan = try_plan(how, shared->circuit, options);
+        assert_true(plan->settings.slot_count < roomy->settings.slot_count);
+        assert_ok(ws_plan_evaluate(plan, shared->stream, &evaluation));
+        check_buffer(shared, ROWS, true, how->name);
+        ws_plan_release(plan);
+        ws_plan_release(roomy);
+    }
+}
+
 static void a_batch_far_larger_than_the_budget_runs(void **state)
 {
     (void)state;
@@ -315,6 +337,7 @@ int main(void)
         with_fixture(a_captured_evaluation_outlives_its_plan),
         with_fixture(each_call_may_bring_another_workspace),
         with_fixture(a_batch_over_the_budget_is_split),
+        with_fixture(a_flow_needs_no_more_workspace_than_the_levels),
         cmocka_unit_test(a_batch_far_larger_than_the_budget_runs),
         with_fixture(one_row_of_weights_can_serve_the_batch),
         with_fixture(a_row_that_names_no_root_is_undefined),

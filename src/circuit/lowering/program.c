@@ -14,14 +14,13 @@ static size_t after(size_t offset, size_t count, size_t element_bytes)
 
 ws_layout ws_program_layout(const ws_program *program, size_t slot_bytes)
 {
-    size_t adjoint_count = program->has_gradients ? 2 * (size_t)program->variables : 0;
     ws_layout layout;
     layout.targets = after(0, program->instruction_count, slot_bytes * 2 * WS_MAX_TERMS);
     layout.level_ends = after(layout.targets, program->instruction_count, slot_bytes);
     layout.root_slots =
         after(layout.level_ends, (size_t)program->level_count + SPARE_LEVELS, sizeof(uint32_t));
     layout.adjoint_slots = after(layout.root_slots, program->root_count, sizeof(uint32_t));
-    layout.size = after(layout.adjoint_slots, adjoint_count, sizeof(uint32_t));
+    layout.size = after(layout.adjoint_slots, ws_adjoint_count(program), sizeof(uint32_t));
     return layout;
 }
 

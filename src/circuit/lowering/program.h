@@ -85,6 +85,11 @@ static inline uint32_t ws_input_count(const ws_program *program)
     return WS_ID_FIRST_LITERAL + 2 * program->variables + program->seed_count;
 }
 
+static inline size_t ws_adjoint_count(const ws_program *program)
+{
+    return program->has_gradients ? 2 * (size_t)program->variables : 0;
+}
+
 /* Whether no slot is written twice. */
 static inline bool ws_program_keeps_values(const ws_program *program)
 {
@@ -107,5 +112,8 @@ void ws_program_place_arrays(ws_program *program);
 /* Takes time and memory in proportion to the circuit's size. Free `program` after a failure too. */
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program);
 void ws_program_free(ws_program *program);
+
+/* Makes a program that keeps its values use each slot again after its last read. */
+ws_status ws_program_reuse_slots(ws_program *program);
 
 #endif

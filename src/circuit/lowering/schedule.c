@@ -1,12 +1,14 @@
 /* Putting a draft's instructions in order, and its values in slots. */
+#include <string.h>
+
 #include "circuit/lowering/draft.h"
 
 #define NEVER_FREED UINT32_MAX
 
 typedef struct scheduler {
-    const ws_draft *draft;
     ws_program *program;
     bool keep_values;
+    size_t value_count;
     uint32_t *slots;      /* Per value. */
     uint32_t *last_reads; /* Per value, the last instruction that reads it. */
     ws_u32_array free_slots;
@@ -45,9 +47,8 @@ static ws_status sort_instructions(const ws_draft *draft, ws_program *program)
 
 static ws_status find_last_reads(scheduler *state)
 {
-    const ws_draft *draft = state->draft;
     const ws_program *program = state->program;
-    uint32_t *last_reads = state->last_reads = ws_allocate(draft->levels.count, sizeof *last_reads);
+    uint32_t *last_reads = state->last_reads = ws_allocate(state->value_count, sizeof *last_reads);
     if (!last_reads)
         return WS_NO_MEMORY;
 
@@ -59,9 +60,9 @@ static ws_status find_last_reads(scheduler *state)
 
     last_reads[WS_ID_FALSE] = last_reads[WS_ID_TRUE] = NEVER_FREED;
     for (uint32_t root = 0; root < program->root_count; root++)
-        last_reads[draft->roots[root]] = NEVER_FREED;
-    for (uint32_t literal = 0; draft->adjoints && literal < 2 * program->variables; literal++)
-        last_reads[draft->adjoints[literal]] = last_reads[WS_ID_FIRST_LITERAL + literal] =
+        last_reads[program->root_slots[root]] = NEVER_FREED;
+    for (uint32_t literal = 0; literal < ws_adjoint_count(program); literal++)
+        last_reads[program->adjoint_slots[literal]] = last_reads[WS_ID_FIRST_LITERAL + literal] =
             NEVER_FREED;
     return WS_OK;
 }
@@ -99,24 +100,42 @@ static void place_level(scheduler *state, uint32_t start, uint32_t end)
 
 static ws_status place_values(scheduler *state)
 {
-    const ws_draft *draft = state->draft;
     ws_program *program = state->program;
-    state->slots = ws_allocate(draft->levels.count, sizeof *state->slots);
-    if (!state->slots)
+    uint32_t *slots = state->slots = ws_allocate(state->value_count, sizeof *slots);
+    if (!slots)
         return WS_NO_MEMORY;
     WS_TRY(find_last_reads(state));
-    WS_TRY(ws_array_reserve(&state->free_slots, draft->levels.count));
+    WS_TRY(ws_array_reserve(&state->free_slots, state->value_count));
 
-    for (; program->slot_count < draft->input_count; program->slot_count++)
-        state->slots[program->slot_count] = program->slot_count;
+    program->slot_count = ws_input_count(program);
+    for (uint32_t input = 0; input < program->slot_count; input++)
+        slots[input] = input;
     for (uint32_t level = 0; level < program->level_count; level++)
         place_level(state, ws_level_start(program, level), program->level_ends[level]);
 
     for (uint32_t root = 0; root < program->root_count; root++)
-        program->root_slots[root] = state->slots[draft->roots[root]];
-    for (uint32_t literal = 0; draft->adjoints && literal < 2 * program->variables; literal++)
-        program->adjoint_slots[literal] = state->slots[draft->adjoints[literal]];
+        program->root_slots[root] = slots[program->root_slots[root]];
+    for (uint32_t literal = 0; literal < ws_adjoint_count(program); literal++)
+        program->adjoint_slots[literal] = slots[program->adjoint_slots[literal]];
     return WS_OK;
+}
+
+/* For a program in which every value has a number of its own. */
+static ws_status assign_slots(ws_program *program, bool keep_values)
+{
+    scheduler state = {.program = program,
+                       .keep_values = keep_values,
+                       .value_count = (size_t)ws_input_count(program) + program->instruction_count};
+    ws_status status = place_values(&state);
+    ws_free(state.slots);
+    ws_free(state.last_reads);
+    ws_array_free(&state.free_slots);
+    return status;
+}
+
+ws_status ws_program_reuse_slots(ws_program *program)
+{
+    return ws_program_keeps_values(program) ? assign_slots(program, false) : WS_OK;
 }
 
 ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *program)
@@ -132,10 +151,9 @@ ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *progr
     ws_program_place_arrays(program);
     WS_TRY(sort_instructions(draft, program));
 
-    scheduler state = {.draft = draft, .program = program, .keep_values = keep_values};
-    ws_status status = place_values(&state);
-    ws_free(state.slots);
-    ws_free(state.last_reads);
-    ws_array_free(&state.free_slots);
-    return status;
+    memcpy(program->root_slots, draft->roots, program->root_count * sizeof *draft->roots);
+    if (draft->adjoints)
+        memcpy(program->adjoint_slots, draft->adjoints,
+               ws_adjoint_count(program) * sizeof *draft->adjoints);
+    return assign_slots(program, keep_values);
 }

@@ -74,11 +74,10 @@ static bool is_in_bounds(const ws_program *program)
             return false;
 
     size_t count = program->instruction_count;
-    size_t adjoint_count = program->has_gradients ? 2 * (size_t)program->variables : 0;
     return all_below(program->instructions, count * 2 * WS_MAX_TERMS, program->slot_count) &&
            all_below(program->targets, count, program->slot_count) &&
            all_below(program->root_slots, program->root_count, program->slot_count) &&
-           all_below(program->adjoint_slots, adjoint_count, program->slot_count);
+           all_below(program->adjoint_slots, ws_adjoint_count(program), program->slot_count);
 }
 
 /* A plan chooses its number format and its executor by these. */
