@@ -33,8 +33,8 @@ typedef struct ws_assignment {
     ws_table assignments; /* A row holds its assignments one after another. */
     /* Optional, one column. The log weight of the most probable assignment; with samples, log Z. */
     ws_table log_weight;
-    ws_table status; /* Optional, one column. */
-    ws_buffer *workspace;
+    ws_table status;      /* Optional, one column. */
+    ws_buffer *workspace; /* Only with `caller_workspace`. */
     /* Optional, for samples. One column of uint64_t, which is read when the work runs and added to
      * the row's seed, so that each replay of a graph can draw anew. */
     ws_table seed;

@@ -1,12 +1,22 @@
-/* Statuses, logging and the conventions that every other header follows.
+/* Statuses, logging and the conventions that hold wherever a comment does not say otherwise.
  *
- * Failure   A call that can fail returns a ws_status. Its outputs are then NULL or unchanged, and
- *           ws_last_error() names the cause. The library never prints, exits or aborts.
- * Handles   A handle from a create, open, load or wrap call is yours to release. Release accepts
- *           NULL. Objects and queued work keep alive what they use, so any order of release is
- * safe. Structs   A struct that starts with `struct_size` can grow: set it to sizeof the struct.
- * Zero in any other field means the default, and a NULL options pointer means all defaults. Threads
- * Any thread may call any function on any handle, unless its comment says otherwise.
+ * Failure. A call that can fail returns a ws_status. Its outputs are then NULL or unchanged, and
+ * ws_last_error() names the cause. The library never prints, exits or aborts.
+ *
+ * Handles. One that comes back through a pointer argument is yours to release. A retain returns its
+ * argument, which then needs one more release; both calls accept NULL. Objects and queued work keep
+ * alive what they use, so any order of release is safe. A call's handles are of one device. Of the
+ * rest that you pass, only a callback's context is needed once the call has returned.
+ *
+ * Structs. One that starts with `struct_size` may grow: set that to sizeof the struct, also in one
+ * that the library fills. Zero in any other field means the default, and a NULL options pointer
+ * means all defaults. Setting a field that the running library lacks is WS_UNSUPPORTED, and such a
+ * field is filled with zero. Other structs never change. Enums and sets of bits may gain values.
+ *
+ * Time. A limit is a uint64_t of nanoseconds, and a measurement is a double of seconds.
+ *
+ * Threads. Any thread may call any function on any handle. A forked child can go on using the CPU,
+ * but no GPU whose driver its parent has started.
  */
 #ifndef WARMSTART_BASE_H
 #define WARMSTART_BASE_H
@@ -41,11 +51,11 @@ typedef enum ws_status {
     WS_COMPILE_ERROR = 8, /* A kernel did not compile. The message holds the compiler's log. */
     WS_DEVICE_ERROR = 9,  /* The driver failed, or a kernel faulted. */
     WS_NOT_READY = 10,    /* The work has not finished yet. */
-    WS_TIMED_OUT = 11,
-    WS_CANCELLED = 12,
-    WS_OVER_LIMIT = 13, /* The input is past a documented limit. */
-    WS_UNDEFINED = 14,  /* The result is not a number, such as infinity times zero. */
-    WS_STALE = 15       /* What the handle stood for has been evicted. */
+    WS_TIMED_OUT = 11,    /* The wait is over, but not what it waited for. */
+    WS_CANCELLED = 12,    /* By a cancel call, or by a fork. */
+    WS_OVER_LIMIT = 13,   /* The input is past a documented limit. */
+    WS_UNDEFINED = 14,    /* The result is not a number, such as infinity times zero. */
+    WS_STALE = 15         /* What the handle stood for has been evicted. */
 } ws_status;
 
 /* The version of the library that is running, such as "0.1.0". */

@@ -26,8 +26,7 @@ typedef struct ws_builder ws_builder;
 typedef struct ws_circuit_options {
     size_t struct_size;
     /* Z sums over all of these, whether the circuit mentions them or not. The default is the count
-     * in a c2d header or in the .vtree file beside an SDD, and otherwise the largest one mentioned.
-     */
+     * in a c2d header or in the .vtree beside an SDD, and otherwise the largest one mentioned. */
     uint32_t variables;
     /* Raises that last resort, for variables that are known from elsewhere, such as weights. */
     uint32_t min_variables;

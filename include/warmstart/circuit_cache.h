@@ -74,10 +74,9 @@ WS_API ws_device *ws_circuit_cache_device(const ws_circuit_cache *cache);
 WS_API ws_status ws_circuit_cache_lookup(ws_circuit_cache *cache, uint64_t key, ws_cached *handle);
 
 typedef enum ws_claim {
-    WS_CLAIM_HIT = 1, /* The slot is as it was left. */
-    WS_CLAIM_RESTORED =
-        2,             /* The circuit came from the store; its rows are zero and it has no mask. */
-    WS_CLAIM_EMPTY = 3 /* The circuit must be stored. So it stays until a store succeeds. */
+    WS_CLAIM_HIT = 1,      /* The slot is as it was left. */
+    WS_CLAIM_RESTORED = 2, /* It came from the store; its rows are zero and it has no mask. */
+    WS_CLAIM_EMPTY = 3     /* The circuit must be stored. So it stays until a store succeeds. */
 } ws_claim;
 
 /* Finds the key, or else gives it the slot that was used least recently.
@@ -119,13 +118,13 @@ typedef struct ws_cached_meta {
 typedef struct ws_circuit_cache_tables {
     size_t struct_size;
     uint32_t slots;
-    size_t
-        variable_stride; /* Elements per row of the next four. Variable v is at index v, from 1. */
+    /* Elements per row of the next four. Variable v is at index v, from 1. */
+    size_t variable_stride;
     ws_buffer *log_weights_true;
     ws_buffer *log_weights_false;
     ws_buffer *grad_true;
     ws_buffer *grad_false;
-    size_t value_stride;
+    size_t value_stride;   /* Elements per row of the next. */
     ws_buffer *log_values; /* log Z of each root; for XGCF, of the root and then the named nodes. */
     ws_buffer *meta;       /* A ws_cached_meta for each slot. */
 } ws_circuit_cache_tables;
@@ -154,8 +153,7 @@ typedef struct ws_cached_evaluation {
     size_t log_z_offset;
 } ws_cached_evaluation;
 
-/* Queues an evaluation of one slot, from its rows of weights to its rows of values and gradients.
- */
+/* Queues an evaluation of one slot, from its weights to its rows of values and gradients. */
 WS_API ws_status ws_circuit_cache_evaluate(ws_circuit_cache *cache, ws_stream *stream,
                                            ws_cached handle,
                                            const ws_cached_evaluation *evaluation);

@@ -1,6 +1,6 @@
 /* Devices: a GPU, or the CPU, behind one interface.
  *
- * A device's name is its back end and an optional index: "cpu", "cuda", "cuda:1". Drivers are
+ * A device's name is its back end and an optional index: "cpu", "vulkan", "cuda:1". Drivers are
  * loaded when first needed, so the same program runs on machines with and without a GPU.
  */
 #ifndef WARMSTART_DEVICE_H

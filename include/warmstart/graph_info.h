@@ -26,7 +26,7 @@ typedef struct ws_node_info {
     size_t struct_size;
     ws_node_kind kind;
     bool foreign;      /* Captured from another library, so what it touches is unknown. */
-    int priority;      /* Of the stream that it was captured from; above 0 is more urgent. */
+    int32_t priority;  /* Of the stream that it was captured from; above 0 is more urgent. */
     size_t edge_count; /* How many nodes it waits for. */
     const char *name;  /* The kernel's; never NULL. */
     ws_kernel *kernel; /* NULL for a foreign launch. */
@@ -76,8 +76,8 @@ typedef struct ws_graph_stats {
 
 WS_API ws_status ws_graph_get_stats(const ws_graph *graph, ws_graph_stats *stats);
 
-/* Writes the graph in Graphviz's DOT language, and a NUL, and gives the length without that. With a
- * capacity of 0 it gives only the length; with any other that is too small, WS_OVER_LIMIT too. */
+/* Writes the graph in Graphviz's DOT language, and a NUL, and gives the length without that. With
+ * `text` NULL it gives only the length. WS_INVALID if the two need more than `capacity`. */
 WS_API ws_status ws_graph_to_dot(const ws_graph *graph, char *text, size_t capacity,
                                  size_t *length);
 

@@ -78,7 +78,7 @@ typedef struct ws_load_report {
 WS_API ws_status ws_kernel_load(ws_device *device, const ws_kernel_source *source,
                                 ws_load_report *report, ws_kernel **kernel);
 
-/* Where a C kernel is in its launch. */
+/* Where a C kernel is in its launch. The library may add fields at the end. */
 typedef struct ws_block {
     ws_dim3 index;
     ws_dim3 grid;

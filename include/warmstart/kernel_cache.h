@@ -62,8 +62,7 @@ WS_API ws_kernel_cache *ws_kernel_cache_retain(ws_kernel_cache *cache);
 /* What is on disk stays there. */
 WS_API void ws_kernel_cache_release(ws_kernel_cache *cache);
 
-/* Like ws_kernel_load. Of all the threads and processes that ask for one kernel, one compiles it.
- */
+/* Like ws_kernel_load. Of all the threads and processes that ask for a kernel, one compiles. */
 WS_API ws_status ws_kernel_cache_load(ws_kernel_cache *cache, const ws_kernel_source *source,
                                       ws_load_report *report, ws_kernel **kernel);
 
@@ -118,8 +117,8 @@ typedef struct ws_variant {
     uint32_t flags;
 } ws_variant;
 
-/* A new handle, or NULL. It checks no file, and threads do not slow each other, even when they all
- * get and release the same kernel. */
+/* A new handle to release, or NULL. It checks no file, and threads do not slow each other, even
+ * when they all get and release the same kernel. */
 WS_API ws_kernel *ws_kernel_cache_get_variant(ws_kernel_cache *cache, const ws_variant *variant);
 
 /* Replaces what the variant named before. A NULL kernel only removes that. */

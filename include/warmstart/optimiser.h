@@ -47,7 +47,7 @@ typedef struct ws_optimiser_options {
      * no limit, and they share only where that holds nothing up. */
     size_t memory_budget;
     ws_kernel_cache *cache; /* For fused kernels. Default: the device's own. */
-    uint32_t skip;          /* The WS_PASS_BIT of each pass to leave out. */
+    uint32_t skip;          /* The WS_PASS_BIT of each pass to leave out; other bits are ignored. */
 } ws_optimiser_options;
 
 /* Makes a new graph that does the work of `graph`. Blocks while fused kernels compile.

@@ -24,12 +24,13 @@ typedef struct ws_plan ws_plan;
 /* The type of every weight, log Z and gradient that a plan reads and writes. */
 typedef enum ws_type { WS_F64 = 0, WS_F32 = 1 } ws_type;
 
+/* How a plan shares out its work. All meet the same numeric contract. */
 typedef enum ws_executor {
     WS_EXECUTOR_AUTO = 0,   /* Chosen from the shape of the circuit, the batch and the device. */
     WS_EXECUTOR_VECTOR = 1, /* CPU only: rows in vector lanes, tiles of rows across threads. */
     WS_EXECUTOR_SHARED = 2, /* One block per tile of rows, with the values in shared memory. */
-    WS_EXECUTOR_GLOBAL = 3, /* The same, with the values in global memory. */
-    WS_EXECUTOR_LEVELS = 4  /* One launch per level of the circuit, replayed as a graph. */
+    WS_EXECUTOR_GLOBAL = 3, /* The same, for values that need global memory. */
+    WS_EXECUTOR_LEVELS = 4  /* The whole device works on each level of the circuit. */
 } ws_executor;
 
 /* What a plan is for. */
@@ -55,8 +56,8 @@ typedef struct ws_plan_options {
     ws_store *store;
 } ws_plan_options;
 
-/* The CPU and CUDA serve every purpose, and a Vulkan device with f64 and int64 all but assignments.
- * Otherwise WS_UNSUPPORTED. */
+/* Blocks while it lowers and compiles. The CPU and CUDA serve every purpose, and a Vulkan device
+ * with f64 and int64 all but assignments. Otherwise WS_UNSUPPORTED. */
 WS_API ws_status ws_plan_create(ws_device *device, ws_circuit *circuit,
                                 const ws_plan_options *options, ws_plan **plan);
 WS_API ws_plan *ws_plan_retain(ws_plan *plan);
@@ -121,8 +122,8 @@ typedef struct ws_evaluation {
     /* Optional. One column of int32_t: the row's root, from 0. The next three tables then have one
      * column, where they otherwise have one per root. A row that names no root is undefined. */
     ws_table root;
-    ws_table upstream;    /* Optional. Scales each root's gradients, which are NaN unless its sum is
-                             finite. */
+    /* Optional. Scales each root's gradients. Unless a row's sum is finite, they are NaN. */
+    ws_table upstream;
     ws_table log_z;       /* Optional. */
     ws_table status;      /* Optional. Of ws_row_status, as int32_t. */
     ws_table grad_true;   /* Optional. A column per variable, summed over the roots. */

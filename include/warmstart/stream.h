@@ -76,7 +76,8 @@ WS_API ws_status ws_stream_fill(ws_stream *stream, ws_buffer *target, size_t off
                                 const void *pattern, size_t pattern_size);
 
 /* Runs in the stream's order, on a thread of the device's, and holds up the stream meanwhile. It
- * must not call the library or the driver. It is skipped after a failure. */
+ * must not call the library or the driver. It is skipped after a failure, so to free `context`
+ * whatever happens, see ws_stream_notify. */
 typedef void (*ws_host_function)(void *context);
 WS_API ws_status ws_stream_call(ws_stream *stream, ws_host_function function, void *context);
 

@@ -30,9 +30,11 @@ WS_API ws_stream *ws_stream_group_at(const ws_stream_group *group, size_t index)
 /* Each stream in turn, borrowed from the group. */
 WS_API ws_stream *ws_stream_group_next(ws_stream_group *group);
 
-/* Waits for every stream, even after one has failed, and returns the first failure. WS_TIMED_OUT
- * after `timeout` nanoseconds in all. */
-WS_API ws_status ws_stream_group_synchronize(ws_stream_group *group, uint64_t timeout);
+/* Waits for every stream, even after one has failed, and returns the first failure. */
+WS_API ws_status ws_stream_group_synchronize(ws_stream_group *group);
+
+/* The same, but WS_TIMED_OUT after `timeout` nanoseconds in all. */
+WS_API ws_status ws_stream_group_synchronize_for(ws_stream_group *group, uint64_t timeout);
 
 #ifdef __cplusplus
 }

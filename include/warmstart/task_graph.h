@@ -25,7 +25,7 @@ typedef struct ws_task {
     size_t struct_size;
     const char *name; /* Copied, as are the names in `after`. */
     ws_task_function function;
-    void *context;
+    void *context;            /* Must outlive the runs. */
     const char *const *after; /* The tasks that it depends on, which may be added later. */
     size_t after_count;
 } ws_task;

@@ -10,7 +10,8 @@ enum { LARGEST_STRUCT = 4096 };
 static ws_status size_of(const void *theirs, const char *name, size_t *size)
 {
     memcpy(size, theirs, sizeof *size);
-    if (*size < sizeof *size || *size > LARGEST_STRUCT)
+    /* Every struct has a second field, so the size of a pointer to one is refused too. */
+    if (*size <= sizeof *size || *size > LARGEST_STRUCT)
         return ws_fail(WS_INVALID, "%s->struct_size is %zu; set it to sizeof the struct", name,
                        *size);
     return WS_OK;

@@ -193,8 +193,6 @@ ws_status ws_graph_to_dot(const ws_graph *graph, char *text, size_t capacity, si
 {
     WS_REQUIRE(graph);
     WS_REQUIRE(length);
-    if (capacity)
-        WS_REQUIRE(text);
 
     ws_text out = {0};
     level whole = {.dag = graph->dag, .critical = true};
@@ -202,13 +200,13 @@ ws_status ws_graph_to_dot(const ws_graph *graph, char *text, size_t capacity, si
     ws_status status = write_graph(&out, graph, &whole);
     ws_free(whole.path);
 
+    if (status == WS_OK && text && capacity <= out.count)
+        status = ws_fail(WS_INVALID, "the text and its NUL take %zu bytes, not %zu", out.count + 1,
+                         capacity);
+    if (status == WS_OK && text)
+        memcpy(text, out.items, out.count + 1);
     if (status == WS_OK)
         *length = out.count;
-    if (status == WS_OK && capacity > out.count)
-        memcpy(text, out.items, out.count + 1);
-    else if (status == WS_OK && capacity)
-        status = ws_fail(WS_OVER_LIMIT, "the text and its NUL take %zu bytes, not %zu",
-                         out.count + 1, capacity);
     ws_text_free(&out);
     return status;
 }

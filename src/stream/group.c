@@ -144,7 +144,7 @@ ws_stream *ws_stream_group_next(ws_stream_group *group)
     return group ? group->streams[atomic_fetch_add(&group->turn, 1) % group->count] : NULL;
 }
 
-ws_status ws_stream_group_synchronize(ws_stream_group *group, uint64_t timeout)
+ws_status ws_stream_group_synchronize_for(ws_stream_group *group, uint64_t timeout)
 {
     WS_REQUIRE(group);
     ws_patience patience = ws_patience_of(timeout);
@@ -166,4 +166,9 @@ ws_status ws_stream_group_synchronize(ws_stream_group *group, uint64_t timeout)
         ws_set_error("%s", message.items);
     ws_text_free(&message);
     return result;
+}
+
+ws_status ws_stream_group_synchronize(ws_stream_group *group)
+{
+    return ws_stream_group_synchronize_for(group, WS_FOREVER);
 }

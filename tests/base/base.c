@@ -81,6 +81,8 @@ static void structs_of_other_versions_are_read_by_their_size(void **state)
     assert_fails(ws_sized_read(&ours, newer), WS_UNSUPPORTED, "does not have");
     older[0] = 0;
     assert_fails(ws_sized_read(&ours, older), WS_INVALID, "struct_size is 0");
+    older[0] = sizeof(void *);
+    assert_fails(ws_sized_read(&ours, older), WS_INVALID, "set it to sizeof the struct");
 }
 
 int main(void)

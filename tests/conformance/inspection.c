@@ -177,7 +177,7 @@ TEST(the_picture_marks_the_dearest_chain_not_the_longest)
     size_t length = 0;
     assert_ok(ws_graph_to_dot(graph, NULL, 0, &length));
     assert_int_equal(length, strlen(text));
-    assert_fails(ws_graph_to_dot(graph, small, sizeof small, &length), WS_OVER_LIMIT, "not 8");
+    assert_fails(ws_graph_to_dot(graph, small, sizeof small, &length), WS_INVALID, "not 8");
     assert_string_equal(small, "intact");
 }
 

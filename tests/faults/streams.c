@@ -70,7 +70,7 @@ static ws_status use_streams(ws_stream_pool *pool)
     ws_status status = ws_future_wait(future, WS_FOREVER);
     EXPECT(callbacks == 1);
     TRY(status);
-    TRY(ws_stream_group_synchronize(group, WS_FOREVER));
+    TRY(ws_stream_group_synchronize(group));
     EXPECT(seen[0] == 123 && seen[1] == 7 && calls > 0);
     return WS_OK;
 }

@@ -128,10 +128,10 @@ TEST(a_group_deals_its_streams_in_turn_and_waits_for_all)
     assert_int_equal(info_of(last).priority, WS_PRIORITY_HIGH);
     close_gate(last);
     assert_ok(ws_stream_launch(last, append, APPEND(number, 4)));
-    assert_fails(ws_stream_group_synchronize(group, MILLISECONDS(5)), WS_TIMED_OUT,
+    assert_fails(ws_stream_group_synchronize_for(group, MILLISECONDS(5)), WS_TIMED_OUT,
                  "stream 2 of the group \"three\"");
     open_gate();
-    assert_ok(ws_stream_group_synchronize(group, WS_FOREVER));
+    assert_ok(ws_stream_group_synchronize(group));
     assert_int_equal(int_at(number, 0), 4);
     ws_stream_group_release(group);
 }

@@ -66,7 +66,7 @@ TEST(a_fault_on_any_stream_reaches_its_task_graph_and_its_group)
     add_task(graph, "two", queue_fault, NULL, NULL);
     assert_ok(ws_task_graph_start(graph, ws_stream_group_at(group, 0), &future));
     check_wait(finish(future), "the task graph");
-    check_wait(ws_stream_group_synchronize(group, PATIENCE), "the group");
+    check_wait(ws_stream_group_synchronize_for(group, PATIENCE), "the group");
     ws_task_graph_release(graph);
     ws_stream_group_release(group);
 }
