@@ -1,18 +1,14 @@
 #!/usr/bin/env bash
-# The library exports what the headers declare and nothing else, with C linkage.
+# The library exports the functions of interface.txt and nothing else, with C linkage.
 source tests/project/common.sh
 
 public_headers | sed 's/.*/#include <&>/' >"$scratch/all.h"
 
-# After preprocessing, each exported function follows a visibility attribute.
-"$cc" -E -P -Iinclude "$scratch/all.h" | tr '\n' ' ' |
-    grep -oE 'visibility\("default"\)\)\)[^(;]*\(' | grep -oE '\w+ *\($' | tr -d ' (' |
-    sort -u >"$scratch/declared"
+sed -n 's/^function \(\w*\):.*/\1/p' tests/project/interface.txt | sort >"$scratch/declared"
 nm -D --defined-only "$build/libwarmstart.so" | awk '{print $NF}' | sort -u >"$scratch/exported"
 
-grep -qx ws_version "$scratch/declared" || fail "found no declarations"
 ! grep -vE '^(ws|lux)_' "$scratch/exported" || fail "these are exported without a prefix"
-diff "$scratch/declared" "$scratch/exported" || fail "< is only declared, and > only exported"
+diff "$scratch/declared" "$scratch/exported" || fail "< is only recorded, and > only exported"
 
 # Hidden names still clash with a program's own when it links the static library. Weak ones,
 # such as NVTX's, are meant to be shared.
