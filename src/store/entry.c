@@ -137,9 +137,11 @@ ws_status ws_store_get(ws_store *store, ws_key key, void **data, size_t *size)
     WS_TRY(open_entry(store, key, &file));
 
     header *entry = NULL;
-    ws_status status = ws_store_is_expired(store, ws_store_last_use(&file.facts))
-                           ? ws_fail(WS_NOT_FOUND, "%s went unused for too long", file.path)
-                           : read_entry(&file, key, &entry);
+    ws_status status = ws_store_check_key_folders(store, key);
+    if (status == WS_OK)
+        status = ws_store_is_expired(store, ws_store_last_use(&file.facts))
+                     ? ws_fail(WS_NOT_FOUND, "%s went unused for too long", file.path)
+                     : read_entry(&file, key, &entry);
     if (entry) {
         *data = entry + 1;
         *size = entry->data_size;
@@ -239,6 +241,7 @@ ws_status ws_store_put(ws_store *store, ws_key key, const char *label, const voi
     if (size)
         WS_REQUIRE(data);
     WS_TRY(ws_store_check_writable(store));
+    WS_TRY(ws_store_check_key_folders(store, key));
 
     header head = {.version = WS_STORE_VERSION, .data_size = size, .key = key};
     memcpy(head.magic, magic, sizeof magic);

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/portable.h"
@@ -49,19 +53,29 @@ static bool is_private_group(gid_t id)
     return true;
 }
 
+/* With an access list, the group's mode is the most that the list gives to anyone. */
+static bool has_access_list(const char *path)
+{
+#ifdef __linux__
+    return getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
+#else
+    (void)path;
+    return false;
+#endif
+}
+
 ws_status ws_store_check_trust(const char *path, const struct stat *facts)
 {
     if (facts->st_uid != 0 && facts->st_uid != geteuid())
         return ws_fail(WS_IO_ERROR, "%s is not trusted: it belongs to another user (%u)", path,
                        (unsigned)facts->st_uid);
     if ((facts->st_mode & S_IWOTH) ||
-        ((facts->st_mode & S_IWGRP) && !is_private_group(facts->st_gid)))
+        ((facts->st_mode & S_IWGRP) && (!is_private_group(facts->st_gid) || has_access_list(path))))
         return ws_fail(WS_IO_ERROR, "%s is not trusted: other users can write to it (mode %o)",
                        path, (unsigned)(facts->st_mode & ALLPERMS));
     return WS_OK;
 }
 
-/* A folder that is missing now may be made by someone else later, so each entry is checked too. */
 static ws_status check_one_folder(const char *path)
 {
     struct stat facts;
@@ -78,6 +92,17 @@ ws_status ws_store_check_folder(const ws_store *store)
     ws_store_file_path(store, "", inner);
     WS_TRY(check_one_folder(store->path));
     return check_one_folder(inner);
+}
+
+/* A folder may be made by someone else, or opened to others, long after the store was opened. They
+ * could then link an entry's name to any file of the user's. */
+ws_status ws_store_check_key_folders(const ws_store *store, ws_key key)
+{
+    char path[PATH_MAX];
+    ws_store_key_path(store, key, "", path);
+    *strrchr(path, '/') = '\0';
+    WS_TRY(ws_store_check_folder(store));
+    return check_one_folder(path);
 }
 
 ws_status ws_store_check_writable(const ws_store *store)

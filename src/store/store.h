@@ -39,6 +39,7 @@ void ws_store_file_path(const ws_store *store, const char *name, char path[PATH_
 void ws_store_key_path(const ws_store *store, ws_key key, const char *ending, char path[PATH_MAX]);
 ws_status ws_store_check_trust(const char *path, const struct stat *facts);
 ws_status ws_store_check_folder(const ws_store *store);
+ws_status ws_store_check_key_folders(const ws_store *store, ws_key key);
 ws_status ws_store_check_writable(const ws_store *store);
 
 /* Opens a file for writing with these extra flags, making it and its folders as needed. */

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "kernel/rig.h"
@@ -270,6 +271,33 @@ static void what_others_can_write_is_not_trusted(void **state)
     ws_store_release(store);
 }
 
+/* A list's mask shows as the group's mode, and the group may be the user's alone. */
+static void a_right_to_write_from_an_access_list_is_not_trusted(void **state)
+{
+    (void)state;
+#ifdef __linux__
+    enum { VERSION = 2, OWNER = 1, USER = 2, GROUP = 4, MASK = 16, OTHERS = 32, ALL = 7 };
+    const struct {
+        uint32_t version;
+        struct {
+            uint16_t kind, rights;
+            uint32_t id;
+        } grants[5];
+    } list = {VERSION,
+              {{OWNER, ALL, 0}, {USER, ALL, 12345}, {GROUP, 0, 0}, {MASK, ALL, 0}, {OTHERS, 0, 0}}};
+
+    ws_store *store = open_store((ws_store_options){0});
+    assert_ok(put(store, 1));
+    bool is_set = setxattr("cache", "system.posix_acl_access", &list, sizeof list, 0) == 0;
+    if (is_set)
+        assert_fails(get(store, 1), WS_IO_ERROR, "other users can write");
+    ws_store_release(store);
+    if (is_set)
+        return;
+#endif
+    test_skip("this file system has no POSIX access lists");
+}
+
 static bool note_label(void *labels, const ws_store_entry *entry)
 {
     size_t length = strlen(labels);
@@ -342,6 +370,7 @@ int main(void)
         rig_test(clearing_spares_other_files_and_live_locks),
         rig_test(files_are_private_unless_made_public),
         rig_test(what_others_can_write_is_not_trusted),
+        rig_test(a_right_to_write_from_an_access_list_is_not_trusted),
         rig_test(a_listing_follows_use_and_prefix),
         rig_test(a_lock_is_freed_when_its_holder_dies),
         rig_test(a_file_size_limit_is_an_error_and_not_a_signal),
