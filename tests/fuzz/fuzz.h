@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <warmstart/warmstart.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -19,9 +20,17 @@ void fuzz_seed_npy(void);
 void fuzz_seed_xgcf(void);
 void fuzz_add_seed(const void *data, size_t size);
 
-/* Changes whole instructions and operands, where libFuzzer would shift bytes. */
+/* These change whole operands and tokens, since a validator refuses most changes of bytes. */
 size_t fuzz_mutate_spirv(uint8_t *data, size_t size, size_t capacity, uint64_t seed);
+size_t fuzz_mutate_wgsl(uint8_t *data, size_t size, size_t capacity, uint64_t seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
+
+/* The next number of a seeded sequence, below `bound`. */
+static inline uint32_t fuzz_draw(uint64_t *state, size_t bound)
+{
+    *state = ws_mix(*state + 1);
+    return (uint32_t)(*state % bound);
+}
 
 _Noreturn void fuzz_fail(const char *file, int line, const char *condition);
 

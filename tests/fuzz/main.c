@@ -32,7 +32,7 @@ static const struct target {
     {"spirv", .run = fuzz_spirv, .mutate = fuzz_mutate_spirv},
 #endif
 #ifdef WS_HAVE_WEBGPU
-    {"wgsl", .run = fuzz_wgsl},
+    {"wgsl", .run = fuzz_wgsl, .mutate = fuzz_mutate_wgsl},
 #endif
 };
 

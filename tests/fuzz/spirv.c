@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "backend/vulkan/spirv/module.h"
-#include "base/hash.h"
 #include "embed.h"
 #include "fuzz.h"
 
@@ -109,12 +108,6 @@ void fuzz_spirv(char *data, size_t size)
     ws_array_free(&code);
 }
 
-static uint32_t draw(uint64_t *state, size_t bound)
-{
-    *state = ws_mix(*state + 1);
-    return (uint32_t)(*state % bound);
-}
-
 /* The start of some instruction that lies within the module, or 0. */
 static size_t draw_instruction(const uint32_t *words, size_t count, uint64_t *state)
 {
@@ -122,7 +115,7 @@ static size_t draw_instruction(const uint32_t *words, size_t count, uint64_t *st
     for (size_t at = WS_SPV_HEADER_WORDS;
          at < count && ws_spv_length(words + at) && ws_spv_length(words + at) <= count - at;
          at += ws_spv_length(words + at))
-        found = draw(state, ++seen) ? found : at;
+        found = fuzz_draw(state, ++seen) ? found : at;
     return found;
 }
 
@@ -133,14 +126,14 @@ size_t fuzz_mutate_spirv(uint8_t *data, size_t size, size_t capacity, uint64_t s
     uint32_t *words = (uint32_t *)(void *)data;
     size_t count = size / WORD;
     size_t at = draw_instruction(words, count, &seed);
-    uint32_t kind = draw(&seed, KINDS);
+    uint32_t kind = fuzz_draw(&seed, KINDS);
     if (!at || kind == BYTES)
         return LLVMFuzzerMutate(data, size, capacity);
 
     size_t length = ws_spv_length(words + at);
-    uint32_t *operand = words + at + (length > 1 ? 1 + draw(&seed, length - 1) : 0);
+    uint32_t *operand = words + at + (length > 1 ? 1 + fuzz_draw(&seed, length - 1) : 0);
     if (kind == WAY) {
-        words[2] = draw(&seed, UINT32_MAX);
+        words[2] = fuzz_draw(&seed, UINT32_MAX);
     } else if (kind == REMOVE) {
         memmove(words + at, words + at + length, (count - at - length) * WORD);
         count -= length;
@@ -148,13 +141,13 @@ size_t fuzz_mutate_spirv(uint8_t *data, size_t size, size_t capacity, uint64_t s
         memmove(words + at + length, words + at, (count - at) * WORD);
         count += length;
     } else if (kind == OPCODE) {
-        words[at] += draw(&seed, 9) - 4;
+        words[at] += fuzz_draw(&seed, 9) - 4;
     } else if (kind == EXTREME) {
-        *operand = extremes[draw(&seed, WS_COUNT_OF(extremes))];
+        *operand = extremes[fuzz_draw(&seed, WS_COUNT_OF(extremes))];
     } else if (kind == NEARBY) {
-        *operand += draw(&seed, 9) - 4;
+        *operand += fuzz_draw(&seed, 9) - 4;
     } else {
-        *operand = draw(&seed, words[WS_SPV_BOUND_WORD] | 1);
+        *operand = fuzz_draw(&seed, words[WS_SPV_BOUND_WORD] | 1);
     }
     return count * WORD;
 }

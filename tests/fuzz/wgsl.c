@@ -140,3 +140,67 @@ void fuzz_wgsl(char *data, size_t size)
         check_result();
     forget_module();
 }
+
+/* Tokens that are likely to be as valid as this one. */
+static const char *likeness_of(const wgsl_token *token, uint64_t *seed)
+{
+    static const char *const families[] = {
+        "+ - * / % % % & | ^ << >> < > == &&", "let var const override",
+        "i32 u32 f32 f16 bool vec2i vec3u vec4f mat2x2f array<i32,2> atomic<u32> vec3<i32>",
+        "private workgroup storage uniform function",
+        "0 1 2 3u -1 1i 0x10 64 65536 4294967295u 1.5 1e3f 2h (1+1) i32(1) -(2) vec2(1,2).x"};
+    for (size_t index = 0; index < WS_COUNT_OF(families); index++) {
+        const char *family = families[index];
+        if (!wgsl_is_any(token, family) && (token->kind != WGSL_NUMBER || *family != '0'))
+            continue;
+        const char *word = family + fuzz_draw(seed, strlen(family));
+        while (word > family && word[-1] != ' ')
+            word--;
+        return word;
+    }
+    return NULL;
+}
+
+static void write_change(const wgsl_token *at, const wgsl_token *other, uint64_t *seed,
+                         ws_text *text)
+{
+    static const char *const wrappings[][2] = {{"(", ")"},     {"(", " % 3)"},   {"-", ""},
+                                               {"/**/", "\n"}, {"*&", ""},       {"(7 % ", ")"},
+                                               {"", ","},      {"array<", ",2>"}};
+    const char *like = likeness_of(at, seed);
+    const char *const *around = wrappings[fuzz_draw(seed, WS_COUNT_OF(wrappings))];
+    if (like && fuzz_draw(seed, 4))
+        ws_text_print(text, "%.*s", (int)strcspn(like, " "), like);
+    else if (wgsl_is_any(at, "; {") && other->kind && wgsl_seek(other + 1, ";")->kind)
+        ws_text_print(text, "%.*s%.*s", WGSL_TEXT(at),
+                      WGSL_SPAN(other + 1, wgsl_seek(other + 1, ";") + 1));
+    else if (at->kind == other->kind && fuzz_draw(seed, 2))
+        ws_text_print(text, "%.*s", WGSL_TEXT(other));
+    else
+        ws_text_print(text, "%s%.*s%s", around[0], WGSL_TEXT(at), around[1]);
+}
+
+size_t fuzz_mutate_wgsl(uint8_t *data, size_t size, size_t capacity, uint64_t seed)
+{
+    if (fuzz_draw(&seed, 4) == 0)
+        return LLVMFuzzerMutate(data, size, capacity);
+
+    ws_text source = {0}, changed = {0};
+    wgsl_tokens tokens = {0};
+    fuzz_ok(ws_text_append(&source, data, size));
+    fuzz_ok(wgsl_tokenize(source.items, &tokens));
+    const wgsl_token *at = tokens.items + fuzz_draw(&seed, tokens.count);
+    const wgsl_token *other = tokens.items + fuzz_draw(&seed, tokens.count);
+    while (wgsl_is_any(at, "; {") && other->kind && !wgsl_is_any(other, "; {"))
+        other++;
+
+    ws_text_append(&changed, source.items, (size_t)(at->text - source.items));
+    write_change(at, other, &seed, &changed);
+    fuzz_ok(ws_text_print(&changed, "%s", at->text + at->length));
+    size = WS_MIN(changed.count, capacity);
+    memcpy(data, changed.items, size);
+    ws_array_free(&tokens);
+    ws_text_free(&changed);
+    ws_text_free(&source);
+    return size;
+}
