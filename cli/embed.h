@@ -63,6 +63,6 @@ cli_result embed_find_entries(embed_plan *plan, embed_code *code,
                               cli_result (*add)(embed_plan *, embed_code *, const char *entry));
 
 void embed_write_registry(FILE *file, const embed_plan *plan);
-void embed_write_rule(FILE *file, const embed_plan *plan, const char *output);
+cli_result embed_write_rule(FILE *file, const embed_plan *plan, const char *output);
 
 #endif

@@ -176,28 +176,39 @@ void embed_write_registry(FILE *file, const embed_plan *plan)
     write_hook(file, "destructor", "remove");
 }
 
-static void write_path(FILE *file, const char *before, const char *path)
+static cli_result write_path(FILE *file, const char *before, const char *path)
 {
+    if (strpbrk(path, ";\t\r\n"))
+        return cli_fail("no rule for make can name %s, which holds a semicolon, a tab or a line "
+                        "break; rename it, or leave out --depfile",
+                        path);
+
+    /* Backslashes are doubled only where they come before an escape. */
     fputs(before, file);
     for (; *path; path++) {
-        if (strchr(" #$", *path))
-            fputc(*path == '$' ? '$' : '\\', file);
+        const char *next = path + strspn(path, "\\");
+        if (*next && strchr(" #:", *next))
+            fputc('\\', file);
+        if (*path == '$')
+            fputc('$', file);
         fputc(*path, file);
     }
+    return CLI_DONE;
 }
 
-void embed_write_rule(FILE *file, const embed_plan *plan, const char *output)
+cli_result embed_write_rule(FILE *file, const embed_plan *plan, const char *output)
 {
-    write_path(file, "", output);
+    CLI_TRY(write_path(file, "", output));
     fputc(':', file);
 
     const embed_code *code;
     const embed_header *header;
     STAILQ_FOREACH (code, &plan->codes, link) {
         if (!code->target)
-            write_path(file, " \\\n  ", code->path);
+            CLI_TRY(write_path(file, " \\\n  ", code->path));
         STAILQ_FOREACH (header, &code->headers, link)
-            write_path(file, " \\\n  ", header->path);
+            CLI_TRY(write_path(file, " \\\n  ", header->path));
     }
     fputc('\n', file);
+    return CLI_DONE;
 }

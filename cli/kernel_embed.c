@@ -98,7 +98,8 @@ static cli_result add_header(embed_code *code, const char *name, const char *pat
     STAILQ_INSERT_TAIL(&code->headers, header, link);
     if (!first)
         return cli_read_file(path, &header->text);
-    header->text.data = cli_format("#include <%s>\n", first->name);
+    header->text.data = strchr(first->name, '>') ? cli_format("#include \"%s\"\n", first->name)
+                                                 : cli_format("#include <%s>\n", first->name);
     header->text.size = strlen(header->text.data);
     return CLI_DONE;
 }
@@ -307,7 +308,7 @@ static cli_result perform(job *work, const cli_arguments *arguments)
     CLI_TRY(cli_output_close(&work->registry));
     if (rule_path) {
         CLI_TRY(cli_output_open(&work->rule, rule_path));
-        embed_write_rule(work->rule.file, &work->plan, path);
+        CLI_TRY(embed_write_rule(work->rule.file, &work->plan, path));
         CLI_TRY(cli_output_close(&work->rule));
         CLI_TRY(cli_output_commit(&work->rule));
     }

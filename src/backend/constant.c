@@ -27,6 +27,12 @@ const char *ws_split_define(const char *define, size_t *name_length)
     return define[*name_length] ? define + *name_length + 1 : "1";
 }
 
+bool ws_continues_line(const char *define)
+{
+    const char *last = strrchr(define, '\\');
+    return last && !last[1 + strspn(last + 1, " \t\f\v")];
+}
+
 bool ws_define_names(const char *define, const char *name, uint64_t number)
 {
     size_t length;

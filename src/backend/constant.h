@@ -14,6 +14,9 @@ typedef enum ws_constant_kind {
 /* Gives the VALUE, which is "1" if there is none, and the length of the NAME. */
 const char *ws_split_define(const char *define, size_t *name_length);
 
+/* Whether a backslash ends it, blanks apart. In a #define, that would take in the next line. */
+bool ws_continues_line(const char *define);
+
 /* Whether the define's NAME is `name`, which may be NULL, or is `number` in decimal. */
 bool ws_define_names(const char *define, const char *name, uint64_t number);
 

@@ -1,7 +1,9 @@
 /* The loader, its cache, registries and the Lux interface, in each device's own language. */
+#include <glob.h>
 #include <lux/gpu/kernel_loader.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "conformance/suite.h"
 #include "support/process.h"
@@ -93,6 +95,68 @@ TEST(a_missing_entry_is_named)
     source.entry = "absent_entry";
     assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_NOT_FOUND,
                  "absent_entry");
+}
+
+TEST(a_path_a_name_and_an_entry_stay_text)
+{
+    static const char marks[] = "-@\"'\\ $(x);`y`*?\?=#%s\n\xff";
+    ws_kernel_source source = constant_source(NULL);
+    char name[64], path[TEST_PATH_BYTES];
+    snprintf(name, sizeof name, "%s%s", marks, strrchr(source.path, '.'));
+    test_scratch_path(path, name);
+
+    size_t size;
+    char *code = test_file_content(source.path, &size);
+    test_write_file(path, code, size);
+    free(code);
+
+    ws_kernel *kernel;
+    source.path = path;
+    source.name = "*/ \"\n#error name\n\\";
+    assert_ok(ws_kernel_load(suite.device, &source, NULL, &kernel));
+    assert_int_equal(value_of(own_kernel(kernel)), 7);
+
+    source.entry = "constant_value\"); } /*";
+    assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_NOT_FOUND, source.entry);
+}
+
+TEST(a_define_is_one_value_on_one_line)
+{
+    const char *const defines[] = {"VALUE=1\n#define A", "VALUE=1 /*", "VALUE;=1", "@VALUE",
+                                   "VALUE=1 -DA=2"};
+    for (size_t index = 0; index < COUNT_OF(defines); index++) {
+        ws_kernel *kernel;
+        ws_kernel_source source = constant_source(&defines[index]);
+        ws_status status = ws_kernel_load(suite.device, &source, NULL, &kernel);
+        assert_that(status == WS_INVALID || (status == WS_COMPILE_ERROR && !suite_binds()),
+                    "%s gave %s", defines[index], ws_status_name(status));
+    }
+}
+
+/* The folders change after the cache was opened, as they may in a long job. */
+TEST(code_is_not_taken_from_where_others_can_write)
+{
+    ws_kernel_source source = constant_source(NULL);
+    ws_kernel_cache *writer = new_disk_cache("trust");
+    const char *folder = ws_store_path(ws_kernel_cache_store(writer));
+    assert_ok(ws_kernel_cache_build(writer, &source, NULL, NULL));
+
+    char path[TEST_PATH_BYTES];
+    glob_t entries;
+    snprintf(path, sizeof path, "%s/*/*/*.blob", folder);
+    assert_int_equal(glob(path, 0, NULL, &entries), 0);
+    snprintf(path, sizeof path, "%s", entries.gl_pathv[0]);
+    globfree(&entries);
+
+    /* The entry, and then each folder above it. */
+    for (; strlen(path) >= strlen(folder); *strrchr(path, '/') = '\0') {
+        ws_kernel *kernel;
+        ws_kernel_cache *reader = new_disk_cache("trust");
+        assert_int_equal(chmod(path, S_IRWXU | S_IRWXO), 0);
+        assert_fails(ws_kernel_cache_get(reader, &source, NULL, &kernel), WS_NOT_FOUND, "missed");
+        assert_int_equal(chmod(path, S_IRWXU), 0);
+        assert_int_equal(check_load(reader, NULL, 7).origin, WS_ORIGIN_DISK);
+    }
 }
 
 TEST(a_foreign_language_is_refused_with_who_runs_it)
@@ -190,6 +254,9 @@ int run_loading_tests(void)
         CASE(a_build_fills_the_disk_and_a_get_never_compiles),
         CASE(a_job_loads_in_the_background),
         CASE(a_missing_entry_is_named),
+        CASE(a_path_a_name_and_an_entry_stay_text),
+        CASE(a_define_is_one_value_on_one_line),
+        CASE(code_is_not_taken_from_where_others_can_write),
         CASE(a_foreign_language_is_refused_with_who_runs_it),
         CASE(a_language_that_was_only_assumed_is_named_as_such),
         CASE(an_embedded_kernel_loads_in_the_language_of_the_device),

@@ -33,5 +33,8 @@ warmstart_embed_kernels(test_kernel_embedded
     fixtures/numbers.cu fixtures/numbers.cu:sized<double> fixtures/double.wgsl
     DEFINES BASE=100 INCLUDE_DIRS fixtures/include)
 
+kernel_test(kernel_user_text user_text.c)
+add_dependencies(test_kernel_user_text warmstart_command)
+
 kernel_test(kernel_commands commands.c)
 add_dependencies(test_kernel_commands warmstart_command embedded_kernel)

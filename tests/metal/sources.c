@@ -136,6 +136,10 @@ TEST(what_is_not_text_is_refused)
 
     assert_refused(SOURCE(.code = STORE("1"), .entry = "\xff"), WS_BAD_INPUT, "is not UTF-8");
     assert_refused(SOURCE(.code = STORE("1"), .defines = WORDS("A=1\\")), WS_INVALID, "one line");
+    assert_refused(SOURCE(.code = STORE("1"), .defines = WORDS("A=1\\ ")), WS_INVALID, "one line");
+    assert_refused(SOURCE(.code = STORE("1"), .defines = WORDS("A=/*", "B=*/")), WS_INVALID,
+                   "one line");
+    must_load(SOURCE(.code = STORE("B"), .defines = WORDS("A=\"/*\" // and", "B=1 /* one */")));
 }
 
 TEST(math_is_exact_unless_an_option_says_otherwise)

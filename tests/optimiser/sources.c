@@ -45,6 +45,33 @@ TEST(a_kernel_does_not_find_the_macros_of_another_kernels_header)
                 APPLY("#if defined(FLT_MAX)\nif (i < n) x[i] = 0;\n#endif"), "FLT_MAX");
 }
 
+/* On a command line a backslash ends a define, and in a file it would join it to the next. */
+TEST(a_define_does_not_swallow_the_next)
+{
+    static const char *const defines[] = {"FOLDER=C:\\ ", "STEP=2"};
+    ws_kernel *kernel = new_kernel_from((ws_kernel_source){
+        .code = "#ifndef STEP\n#define STEP 1\n#endif\n" APPLY("if (i < n) x[i] += STEP;"),
+        .entry = "apply",
+        .defines = defines,
+        .define_count = COUNT_OF(defines)});
+    ws_buffer *x = new_data();
+    ws_graph *graph = new_graph();
+    then_apply(graph, kernel, x, 1);
+    then_apply(graph, kernel, x, 1);
+    check_note(new_checked(graph, NULL, BUFFERS(x)), WS_PASS_FUSE, false, "backslash");
+}
+
+TEST(names_and_defines_stay_text_in_a_fused_source)
+{
+    static const char *const defines[] = {"MARKS=\"*/ \\\" /* #\xc3\xa9\" // }", "STEP(a)=a"};
+    check_fused_with_itself(
+        new_kernel_from((ws_kernel_source){.code = APPLY("if (i < n) x[i] += STEP(sizeof MARKS);"),
+                                           .name = "*/ \"\n#error name\n\\",
+                                           .entry = "apply",
+                                           .defines = defines,
+                                           .define_count = COUNT_OF(defines)}));
+}
+
 TEST(an_overload_does_not_hide_an_intrinsic_or_a_rare_function)
 {
     ws_kernel *kernel =
@@ -127,6 +154,8 @@ int run_source_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(a_pragma_does_not_reach_the_next_kernel),
         CASE(a_kernel_does_not_find_the_macros_of_another_kernels_header),
+        CASE(a_define_does_not_swallow_the_next),
+        CASE(names_and_defines_stay_text_in_a_fused_source),
         CASE(an_overload_does_not_hide_an_intrinsic_or_a_rare_function),
         CASE(a_range_may_end_at_another_pointer),
         CASE(a_table_of_pointers_gets_the_real_addresses),

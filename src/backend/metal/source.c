@@ -334,13 +334,27 @@ bool ws_metal_declares(const ws_metal_unit *unit, const char *define)
     return false;
 }
 
+/* A comment that it leaves open would hide the word after it. */
+static ws_status check_one_line(const char *define)
+{
+    ws_text lines = {0};
+    ws_status status = ws_text_print(&lines, "%s\nnext", define);
+    if (status == WS_OK) {
+        blank_comments(lines.items);
+        if (strpbrk(define, "\r\n") || ws_continues_line(define) ||
+            lines.items[lines.count - 1] == ' ')
+            status = ws_fail(WS_INVALID, "the define \"%s\" is not one line", define);
+    }
+    ws_text_free(&lines);
+    return status;
+}
+
 static ws_status add_macros(const ws_kernel_source *source, ws_metal_unit *unit)
 {
     ws_text_print(&unit->text, "#line 1 \"<defines>\"\n");
     for (size_t index = 0; index < source->define_count; index++) {
         const char *define = source->defines[index];
-        if (strpbrk(define, "\r\n") || is_continued(define, define + strlen(define)))
-            return ws_fail(WS_INVALID, "the define \"%s\" is not one line", define);
+        WS_TRY(check_one_line(define));
 
         size_t length;
         const char *value = ws_split_define(define, &length);

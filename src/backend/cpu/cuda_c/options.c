@@ -74,13 +74,15 @@ static ws_status add_macro(ws_cuda_c_options *options, const char *flag, const c
 {
     if (!*macro || strpbrk(macro, "\r\n"))
         return ws_fail(WS_INVALID, "the define `%s` is empty or has more than one line", macro);
+    if (*macro == '@') /* GCC's driver splits the word, and then reads @FILE as more words. */
+        return ws_fail(WS_INVALID, "`%s` is not the name of a macro", macro);
     return ws_add_word(&options->preprocessor, "%s%s", flag, macro);
 }
 
-/* The prefix keeps "", "-" and "=..." from meaning something else to the compiler. */
+/* The prefix keeps "", "-", "=..." and "@..." from meaning something else to the compiler. */
 static ws_status add_folder(ws_cuda_c_options *options, const char *folder)
 {
-    return ws_add_word(&options->preprocessor, "-I%s%s", strchr("-=$", *folder) ? "./" : "",
+    return ws_add_word(&options->preprocessor, "-I%s%s", strchr("-=$@", *folder) ? "./" : "",
                        folder);
 }
 

@@ -24,6 +24,7 @@ typedef struct compilation {
     const ws_nvrtc *nvrtc;
     const ws_kernel_source *source;
     const char *target;
+    ws_text name;  /* The program's. */
     ws_text words; /* The options, each followed by a NUL. */
     string_array header_names;
     string_array header_texts;
@@ -180,10 +181,10 @@ static ws_status run_once(compilation *work, ws_text *log, nvrtcResult *outcome)
     const ws_kernel_source *source = work->source;
     if (work->program)
         nvrtc->nvrtcDestroyProgram(&work->program);
-    WS_TRY(check(work, nvrtc->nvrtcCreateProgram(
-                           &work->program, source->code, source->path ? source->path : source->name,
-                           (int)work->header_names.count, work->header_texts.items,
-                           work->header_names.items)));
+    WS_TRY(
+        check(work, nvrtc->nvrtcCreateProgram(&work->program, source->code, work->name.items,
+                                              (int)work->header_names.count,
+                                              work->header_texts.items, work->header_names.items)));
     WS_TRY(check(work, nvrtc->nvrtcAddNameExpression(work->program, source->entry)));
 
     string_array options = {0};
@@ -341,6 +342,10 @@ static ws_status compile_with(compilation *work, ws_compile_result *result)
 {
     WS_TRY(ws_nvrtc_load(&work->nvrtc));
     open_listing(work);
+
+    /* NVRTC puts the name on its front end's command line, where a dash would start an option. */
+    const char *name = work->source->path ? work->source->path : work->source->name;
+    WS_TRY(ws_text_print(&work->name, "%s%s", *name == '-' ? "./" : "", name));
     for (size_t at = 0; at < work->source->header_count; at++)
         WS_TRY(add_header(work, work->source->headers[at]));
     WS_TRY(add_header(work, (ws_header){WS_NVRTC_STANDARD_NAME, ws_nvrtc_standard_text}));
@@ -358,6 +363,7 @@ static ws_status compile(const ws_compile_request *request, ws_compile_result *r
     if (work.program)
         work.nvrtc->nvrtcDestroyProgram(&work.program);
     close_listing(&work);
+    ws_text_free(&work.name);
     ws_text_free(&work.words);
     ws_array_free(&work.header_names);
     ws_array_free(&work.header_texts);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/constant.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "graph/passes/fusion/options.h"
@@ -281,6 +282,8 @@ static ws_status add_source(ws_unit *unit, const ws_kernel_source *source)
     WS_TRY(find_file(unit, "", false, "", &defines));
     const char *define;
     for (size_t at = 0; (define = ws_next_setting(source, WS_SETTING_OWN_DEFINE, &at));) {
+        if (ws_continues_line(define))
+            return ws_fail(WS_UNSUPPORTED, "its define %s ends in a backslash", define);
         size_t length = strcspn(define, "=");
         ws_text_print(&defines->original, "#define %.*s %s\n", (int)length, define,
                       define[length] ? define + length + 1 : "1");
