@@ -32,7 +32,8 @@ static milestone *record_milestone(ws_queue *queue)
     ws_backend_object event = {0};
     if (device->backend->events.create(device->self, false, &event) == WS_OK) {
         self->event = event.self;
-        ws_command record = {.kind = WS_COMMAND_RECORD, .event = {&self->object, event.self}};
+        ws_command record = {.kind = WS_COMMAND_RECORD,
+                             .event = {.owner = &self->object, .event = event.self}};
         if (device->backend->streams.submit(device->self, queue->stream.self, &record) == WS_OK &&
             ws_queue_hold(queue, &self->object) == WS_OK)
             return self;
