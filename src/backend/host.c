@@ -17,11 +17,12 @@ ws_failure *ws_failure_create(ws_status status, const char *kernel, const char *
 {
     static ws_failure unexplained = {
         {1, NULL}, WS_DEVICE_ERROR, "queued work failed, and no memory was left to say why"};
+    static ws_failure starved = {{1, NULL}, WS_NO_MEMORY, "queued work ran out of memory"};
 
     size_t size = strlen(message) + (kernel ? strlen(kernel) : 0) + sizeof "kernel  failed: ";
     ws_failure *failure = ws_allocate(1, sizeof *failure + size);
     if (!failure)
-        return ws_object_retain(&unexplained);
+        return ws_object_retain(status == WS_NO_MEMORY ? &starved : &unexplained);
 
     char *text = (char *)(failure + 1);
     if (kernel)

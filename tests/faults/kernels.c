@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "faults/scenario.h"
+#include "support/backend_calls.h"
 
 static ws_status run_kernel(ws_kernel *kernel, int wanted)
 {
@@ -98,6 +99,29 @@ static ws_status run_through_cache(void)
 }
 
 const scenario kernel_cache_scenario = {"kernel cache", run_through_cache, .prepare = write_kernel};
+
+static void expose_compiler(void)
+{
+    need_cuda_c("compiler of the library's");
+    backend_exposes_compiler = true;
+}
+
+static void hide_compiler(void)
+{
+    backend_exposes_compiler = false;
+}
+
+static ws_status run_compiler(void)
+{
+    OWNED(kernel_cache) cache = NULL;
+    ws_origin origin;
+    ws_kernel_cache_options options = {.struct_size = sizeof options, .flags = WS_CACHE_NO_DISK};
+    STEP(ws_kernel_cache_create(suite.device, &options, &cache));
+    return load_and_run(cache, 1, &origin);
+}
+
+const scenario compiler_scenario = {"compiler",    run_compiler, expose_compiler,
+                                    hide_compiler, write_kernel, .is_slow = true};
 
 static void drop_lux_kernel(LuxKernel **kernel)
 {

@@ -13,11 +13,11 @@
 enum { TEST_SECONDS = 300 };
 
 static const scenario *const scenarios[] = {
-    &kernel_cache_scenario, &lux_scenario,           &store_scenario,       &stream_scenario,
-    &task_scenario,         &graph_scenario,         &optimiser_scenario,   &reader_scenario,
-    &query_scenario,        &saving_scenario,        &vector_scenario,      &shared_scenario,
-    &global_scenario,       &levels_scenario,        &flow_scenario,        &stored_plan_scenario,
-    &assignment_scenario,   &circuit_cache_scenario, &mixed_batch_scenario,
+    &kernel_cache_scenario, &compiler_scenario,   &lux_scenario,           &store_scenario,
+    &stream_scenario,       &task_scenario,       &graph_scenario,         &optimiser_scenario,
+    &reader_scenario,       &query_scenario,      &saving_scenario,        &vector_scenario,
+    &shared_scenario,       &global_scenario,     &levels_scenario,        &flow_scenario,
+    &stored_plan_scenario,  &assignment_scenario, &circuit_cache_scenario, &mixed_batch_scenario,
 };
 
 static const trouble troubles[] = {
@@ -57,7 +57,7 @@ static void survives_every_fault(void **state)
 {
     const scenario *self = *state;
     size_t problems = 0, errors = 0;
-    alarm(TEST_SECONDS);
+    alarm(self->is_slow ? 0 : TEST_SECONDS);
 
     /* What is allocated once should not cost a repeat. */
     begin_scenario(self);
@@ -92,7 +92,7 @@ static int run_sweeps(const char *chosen)
     struct CMUnitTest tests[COUNT_OF(scenarios)];
     size_t count = 0;
     for (size_t at = 0; at < COUNT_OF(scenarios); at++)
-        if (strstr(scenarios[at]->name, chosen))
+        if (strstr(scenarios[at]->name, chosen) && (*chosen || !scenarios[at]->is_slow))
             tests[count++] = (struct CMUnitTest){scenarios[at]->name, survives_every_fault, NULL,
                                                  close_device, (void *)scenarios[at]};
     return _cmocka_run_group_tests("sweeps", tests, count, NULL, NULL);

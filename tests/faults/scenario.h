@@ -23,6 +23,7 @@ typedef struct scenario {
     void (*inspect)(void); /* Checks the folder after any run, even one that was killed. */
     bool needs_no_device;
     bool uses_no_files;
+    bool is_slow; /* It runs only when it is asked for by name. */
 } scenario;
 
 #define TRY(call) WS_TRY(checked(call, #call))
@@ -96,7 +97,7 @@ DEFINE_DROP(weights)
 /* x1 or (not x1 and x2), over three variables. */
 #define EITHER_CIRCUIT "nnf 5 4 3\nL 1\nL -1\nL 2\nA 2 1 2\nO 1 2 0 3\n"
 
-extern const scenario kernel_cache_scenario, lux_scenario, store_scenario;
+extern const scenario kernel_cache_scenario, compiler_scenario, lux_scenario, store_scenario;
 extern const scenario stream_scenario, task_scenario, graph_scenario, optimiser_scenario;
 extern const scenario reader_scenario, query_scenario, saving_scenario;
 extern const scenario vector_scenario, shared_scenario, global_scenario, levels_scenario;

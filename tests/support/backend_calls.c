@@ -5,6 +5,8 @@
 #include "support/faults.h"
 #include "support/support.h"
 
+bool backend_exposes_compiler;
+
 static const ws_backend_table *real;
 static ws_backend_table table;
 static ws_compiler compiler;
@@ -149,6 +151,8 @@ static ws_status identify(ws_key *identity)
 static ws_status compile(const ws_compile_request *request, ws_compile_result *result)
 {
     WS_TRY(strike("compiler.compile"));
+    if (backend_exposes_compiler && faults_plan().kind)
+        return real->compiler->compile(request, result);
     return compile_once(real->compiler, request, result);
 }
 

@@ -12,6 +12,9 @@
 void backend_wrap(ws_backend backend);
 void backend_unwrap(void);
 
+/* While this is set and a plan is armed, every compile is a real one, and meets the faults. */
+extern bool backend_exposes_compiler;
+
 /* The devices, allocations, streams, events, modules, functions and executables that exist. */
 long backend_objects_live(void);
 
