@@ -144,6 +144,22 @@ static void damaged_images_are_refused(void **state)
     }
 }
 
+static void image_of_another_version_is_refused(void **state)
+{
+    (void)state;
+    ws_cuda_c_unload(load_counting());
+    size_t sealed = counting.image.count - sizeof(ws_key);
+    ws_text image = {0};
+    assert_ok(ws_text_append(&image, counting.image.items, sealed));
+    image.items[sealed - sizeof(uint64_t)]++;
+    ws_key digest = ws_key_of(image.items, sealed);
+    assert_ok(ws_text_append(&image, &digest, sizeof digest));
+
+    ws_cuda_c_module *module;
+    assert_fails(ws_cuda_c_load(image.items, image.count, &module), WS_UNSUPPORTED, "release");
+    ws_text_free(&image);
+}
+
 static void compiling_works_where_children_are_ignored(void **state)
 {
     (void)state;
@@ -250,6 +266,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(kernels_round_to_nearest_whatever_the_caller_does),
         cmocka_unit_test(included_headers_are_reported),
         cmocka_unit_test(damaged_images_are_refused),
+        cmocka_unit_test(image_of_another_version_is_refused),
         cmocka_unit_test(compiling_works_where_children_are_ignored),
         cmocka_unit_test(compiling_leaves_no_files),
         cmocka_unit_test(identity_follows_the_compiler),

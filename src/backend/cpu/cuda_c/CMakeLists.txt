@@ -34,6 +34,15 @@ foreach(file ${shim_files})
     string(APPEND entries "    {\"${file}\", ${symbol}},\n")
 endforeach()
 
+# Any edit here may change the code that a kernel compiles to, so it makes cached kernels miss.
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.c *.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ${shim_files})
+set(digest "")
+foreach(file ${sources} ${shim_files})
+    file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${file} content)
+    string(SHA256 digest "${digest} ${file} ${content}")
+endforeach()
+
 set(table ${PROJECT_BINARY_DIR}/embedded/ws_cuda_c_shim.c)
 file(CONFIGURE OUTPUT ${table} CONTENT [[
 #include "backend/cpu/cuda_c/shim.h"
@@ -41,5 +50,7 @@ file(CONFIGURE OUTPUT ${table} CONTENT [[
 ${declarations}
 const ws_header ws_cuda_c_shim[] = {
 ${entries}    {NULL, NULL}};
+
+const char ws_cuda_c_source_digest[] = "${digest}";
 ]])
 target_sources(warmstart_objects PRIVATE ${table})

@@ -15,9 +15,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-/* Raise this when the translator or the flags would make other code of the same source. */
-#define TRANSLATOR_VERSION "2"
-
 /* The source and the in-memory headers lie this deep, so that a name may begin with "../". */
 #define SOURCE_FOLDER "source/1/2/3/4"
 enum { SOURCE_DEPTH = 4 };
@@ -84,15 +81,9 @@ static ws_status identify(ws_key *identity)
     ws_text_free(&compiler);
     WS_TRY(status);
 
-    const char *const settings[] = {TRANSLATOR_VERSION, code_flags,
-                                    gcc_flags,          clang_flags,
-                                    processor_flags(),  WS_ADDRESS_SANITIZER ? "address" : ""};
-    for (size_t index = 0; index < WS_COUNT_OF(settings); index++)
-        add_string(&key, settings[index]);
-    for (const ws_header *file = ws_cuda_c_shim; file->name; file++) {
-        add_string(&key, file->name);
-        add_string(&key, file->text);
-    }
+    add_string(&key, ws_cuda_c_source_digest);
+    add_string(&key, processor_flags());
+    add_string(&key, WS_ADDRESS_SANITIZER ? "address" : "");
     *identity = key;
     return WS_OK;
 }

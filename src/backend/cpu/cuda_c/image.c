@@ -5,6 +5,10 @@
 
 #include "base/hash.h"
 
+/* A machine with no compiler takes any release's modules from a cache. tests/stored runs an old
+ * one, so a change to the contract that leaves this as it is fails there. */
+static const uint64_t contract_version = 1;
+
 typedef struct object {
     const char *bytes;
     size_t size;
@@ -12,6 +16,7 @@ typedef struct object {
 
 ws_status ws_image_seal(ws_text *shared_object)
 {
+    WS_TRY(ws_text_append(shared_object, &contract_version, sizeof contract_version));
     ws_key digest = ws_key_of(shared_object->items, shared_object->count);
     return ws_text_append(shared_object, &digest, sizeof digest);
 }
@@ -97,18 +102,23 @@ static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)
 ws_status ws_image_read(const void *image, size_t size, ws_image_facts *facts)
 {
     ws_key digest;
-    object file = {image, size - sizeof digest};
-    if (size < sizeof digest)
+    uint64_t version;
+    object file = {image, size - sizeof version - sizeof digest};
+    if (size < sizeof version + sizeof digest)
         return ws_fail(WS_BAD_INPUT, "%zu bytes are too few for a module of the CPU back end",
                        size);
 
-    memcpy(&digest, file.bytes + file.size, sizeof digest);
+    memcpy(&version, file.bytes + file.size, sizeof version);
+    memcpy(&digest, file.bytes + file.size + sizeof version, sizeof digest);
     Elf64_Shdr symbols, names;
-    if (!ws_key_equal(digest, ws_key_of(file.bytes, file.size)) ||
+    if (!ws_key_equal(digest, ws_key_of(file.bytes, file.size + sizeof version)) ||
         !find_symbols(file, &symbols, &names))
         return ws_fail(WS_BAD_INPUT,
                        "these %zu bytes are damaged, or are not a module of the CPU back end",
                        size);
+
+    if (version != contract_version)
+        return ws_fail(WS_UNSUPPORTED, "another release of warmstart compiled this CPU module");
 
     facts->object_bytes = file.size;
     WS_TRY(ws_text_append(&facts->names, file.bytes + names.sh_offset, names.sh_size));

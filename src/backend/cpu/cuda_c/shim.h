@@ -7,4 +7,7 @@
 /* Ends with an entry that is all NULL. */
 extern const ws_header ws_cuda_c_shim[];
 
+/* The build's digest of this folder: the shim, the translator and the compiler's flags. */
+extern const char ws_cuda_c_source_digest[];
+
 #endif
