@@ -33,6 +33,11 @@ def results_in(folder):
     return json.loads((folder / "results.json").read_text())
 
 
+def test_results_of_version_1_are_still_reported(tmp_path):
+    page = compare(tmp_path, "--show", ROOT / "tests/bench/fixtures/results-1.json", "--markdown")
+    assert "| klay_sudoku_4 | 128 | 15.4 | 8.32 | 1.85× |" in page.stdout, page.stderr
+
+
 def test_it_runs_with_no_circuits_and_no_peers_and_reports_again_from_json(program, tmp_path):
     without_packages = (sys.executable, "-S", "-E")
     words = ["--program", program, "--quick", "--parts", "gpu,cpu,load,scaling"]

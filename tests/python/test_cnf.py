@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import becomes_true, read_cases
+from support import ROOT, becomes_true, read_cases
 
 import warmstart as ws
 from warmstart._dimacs import read_formula
@@ -154,6 +154,14 @@ def test_many_askers_compile_once_and_later_need_no_compiler(install):
     assert ws.Circuit.from_cnf(CLAUSES).key == key
     with pytest.raises(ws.UnavailableError, match="not there"):
         ws.Circuit.from_cnf(CLAUSES, variables=3, compiler="ganak", program=program)
+
+
+def test_circuit_kept_in_version_1_is_found(tmp_path):
+    saved = (ROOT / "tests/queries/version_1.wsc").read_bytes()
+    store = ws.Store(tmp_path)
+    store.put(b"warmstart cnf 1 ganak\np cnf 3 2\n1 -2 0\n2 0\n", saved)
+    options = {"variables": 3, "compiler": "ganak", "program": "absent", "store": store}
+    assert ws.Circuit.from_cnf(CLAUSES, **options).to_bytes() == saved
 
 
 def test_time_limit_stops_the_programs_children_too(install):

@@ -1,0 +1,1 @@
+warmstart_test(stored stored.c)
