@@ -30,6 +30,8 @@ for name in c++ cmake pkg-config glslangValidator; do
 done
 # shellcheck disable=SC2016  # For the stand-in to expand.
 stand_in cc '[[ $(cat) != *zstd.h* ]]'
+# shellcheck disable=SC2016  # Likewise. It has every module, but none of them runs.
+stand_in python3 '[[ $1 == -c ]]'
 stand_in id 'echo 1000'
 expect 1 "*names: libzstd-dev?Install them with this system's package manager*" build
 
