@@ -14,10 +14,13 @@ ARGS ?=
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test lint format bench wheel test-pip install deb clean help
+.PHONY: all examples run test lint format bench wheel test-pip install deb clean help
 
 all: ## Build the library and the warmstart command; installs nothing
 	@scripts/build $(BUILD) $(CMAKE_FLAGS) -- warmstart warmstart_static warmstart_command
+
+examples: ## Build the programs of examples/, in BUILD/examples; installs nothing
+	@scripts/build $(BUILD) $(CMAKE_FLAGS) -- demo embedded_kernel image_pipeline make_sudoku
 
 run: ## Set up, build, and run the demo on the best device present
 	@scripts/setup build

@@ -240,6 +240,11 @@ static void show_answers(void)
 
 int main(int argc, char **argv)
 {
+    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+        fputs("usage: demo [DEVICE]\n", stderr);
+        return 2;
+    }
+
     for (int i = 0; i < PUZZLES; i++)
         make_puzzle(&puzzles[i], scores[i]);
 

@@ -206,7 +206,7 @@ static void write_dot(const ws_graph *graph, const char *path)
 
 int main(int count, char **words)
 {
-    if (count == 3 || count > 4) {
+    if (count == 3 || count > 4 || (count > 1 && words[1][0] == '-')) {
         fputs("usage: image_pipeline [DEVICE [BEFORE.dot AFTER.dot]]\n", stderr);
         return 2;
     }

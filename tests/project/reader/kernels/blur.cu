@@ -1,0 +1,4 @@
+__global__ void blur(float *out, const float *in)
+{
+    out[threadIdx.x] = (in[threadIdx.x] + in[threadIdx.x + 1]) / 2;
+}
