@@ -107,6 +107,7 @@ static void constants_count_every_declared_variable(void **state)
     (void)state;
     check((example){
         ALWAYS, 3, WS_INPUT_LOG_WEIGHTS, {{0}}, log(8), {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}}});
+    check((example){"nnf 1 0 0\nA 0\n", 0, WS_INPUT_LOG_WEIGHTS, {{0}}, 0, {{0}}});
     check((example){NEVER, 3, WS_INPUT_LOG_WEIGHTS, {{0}}, -INF, {{0}}});
     check((example){FIRST, 2, WS_INPUT_LOG_WEIGHTS, {{0, -INF}, {0, -INF}}, -INF, {{0}}});
 }

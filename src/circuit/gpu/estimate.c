@@ -57,6 +57,15 @@ static const double CACHE_BYTES = 25e6;
 
 enum { THREADS_PER_UNIT = 1024, STATIC_SHARED_BYTES = 1024, HIDING_WARPS = 16, SECTOR_ROWS = 4 };
 
+/* How many tiles the workspace holds at once. Each has room for a row in the full format. */
+static size_t tiles_held(const ws_plan *plan, const ws_gpu_choice *choice)
+{
+    bool shared = choice->executor == WS_EXECUTOR_SHARED;
+    size_t bytes = WS_MAX(shared ? 0 : ws_values_bytes(&plan->settings, choice),
+                          (size_t)WS_FULL_ROW_BYTES(plan->settings));
+    return WS_MAX(plan->options.max_workspace_bytes / bytes, 1);
+}
+
 static double tiles_time(const ws_plan *plan, const ws_program *program,
                          const ws_gpu_choice *choice)
 {
@@ -77,11 +86,14 @@ static double tiles_time(const ws_plan *plan, const ws_program *program,
     }
 
     size_t tiles = ws_tile_count(plan->options.max_rows, choice->tile_shift);
-    size_t per_unit = ws_divide_up(tiles, device->units);
+    size_t held = tiles_held(plan, choice);
+    size_t units = WS_MIN(device->units, held);
+    size_t per_unit = ws_divide_up(tiles, units);
     size_t together =
         WS_MIN(device->max_shared_bytes / shared_bytes, THREADS_PER_UNIT / choice->threads);
-    double live_bytes = (double)WS_MIN(tiles, together * device->units) *
-                        (double)ws_values_bytes(&plan->settings, choice);
+    together = WS_MIN(together, ws_divide_up(held, units));
+    double live_bytes =
+        (double)WS_MIN(tiles, together * units) * (double)ws_values_bytes(&plan->settings, choice);
 
     const tile_costs *cost = choice->executor == WS_EXECUTOR_SHARED ? &SHARED : &GLOBAL;
     double rows = 1 << choice->tile_shift;
@@ -124,9 +136,10 @@ static double levels_time(const ws_plan *plan, const ws_program *program,
     double threads = 1 << shift;
     double work = (double)program->term_count * ((words + threads / 2) * cost->load + cost->fetch) +
                   (double)program->variables * (1 << choice->tile_shift) * cost->variable;
-    return PASS_START + (program->level_count - merged) * cost->launch +
-           merged * cost->level * ceil(tiles / plan->device_info.units) +
-           work * tiles / plan->device_info.units;
+    double passes = ceil(tiles / (double)WS_MIN(tiles_held(plan, choice), WS_MOST_PASS_TILES));
+    double waits = PASS_START + (program->level_count - merged) * cost->launch +
+                   merged * cost->level * ceil(tiles / passes / plan->device_info.units);
+    return passes * waits + work * tiles / plan->device_info.units;
 }
 
 double ws_estimate(const ws_plan *plan, const ws_program *program, const ws_gpu_choice *choice)

@@ -10,6 +10,9 @@ enum { WS_WARP = 32, WS_MOST_TILE_SHIFT = 5, WS_MOST_THREADS = 1024 };
 /* This many blocks for each multiprocessor keep a device busy. */
 enum { WS_BLOCKS_PER_UNIT = 8 };
 
+/* A pass of the levels executor has a row of the grid for each tile. */
+enum { WS_MOST_PASS_TILES = 65535 };
+
 enum { WS_RING_BYTES_PER_THREAD = 16 };
 
 typedef struct ws_gpu_choice {

@@ -7,7 +7,6 @@ enum {
     ROW_THREADS = 256, /* Per block, in the kernels that work on variables. */
     MOST_LOADING_BLOCKS = 64,
     BYTES_PER_MARKING_BLOCK = 8192,
-    MOST_TILES = 65535,
     EXTRA_PARAMETERS = 2
 };
 
@@ -83,7 +82,8 @@ static ws_status lay_out(ws_plan *plan, const ws_gpu_choice *choice, ws_passes *
         ws_round_up(ws_values_bytes(settings, choice) + counter_bytes, ALIGNMENT);
 
     /* The tiles' memory must also hold one row in the full format. */
-    size_t tiles = WS_MIN(ws_tile_count(plan->options.max_rows, choice->tile_shift), MOST_TILES);
+    size_t tiles =
+        WS_MIN(ws_tile_count(plan->options.max_rows, choice->tile_shift), WS_MOST_PASS_TILES);
     size_t tile_cost = WS_MAX(settings->tile_bytes, full_bytes) + extra_bytes;
     WS_TRY(ws_plan_fit(plan, tile_cost, 0, tiles, &tiles));
     runner->most_tiles = (uint32_t)tiles;
