@@ -7,8 +7,7 @@
 
 enum { ROWS = 11, VARIABLES = 40 };
 
-/* At least two of the variables are true. Most branches leave some of them out. */
-static ws_circuit *make_circuit(int32_t variables)
+static ws_circuit *make_at_least(uint32_t least, int32_t variables)
 {
     int32_t literals[4 * VARIABLES];
     for (int32_t at = 0; at < variables; at++)
@@ -17,10 +16,16 @@ static ws_circuit *make_circuit(int32_t variables)
     ws_builder *builder;
     ws_circuit *circuit;
     assert_ok(ws_builder_create(&builder));
-    ws_gate root = ws_builder_at_least(builder, 2, literals, (size_t)variables);
+    ws_gate root = ws_builder_at_least(builder, least, literals, (size_t)variables);
     assert_ok(ws_builder_finish(builder, &root, 1, NULL, &circuit));
     ws_builder_release(builder);
     return circuit;
+}
+
+/* Most branches leave some of the variables out. */
+static ws_circuit *make_circuit(int32_t variables)
+{
+    return make_at_least(2, variables);
 }
 
 static bool is_compact(const ws_plan *plan)
@@ -105,6 +110,22 @@ static void rows_beyond_its_range_are_still_right(void **state)
     ws_circuit_release(circuit);
 }
 
+/* Rounding leaves a little of Z over, which must not pass for a branch without the variable. */
+static void a_literal_that_no_model_has_gets_exactly_zero(void **state)
+{
+    (void)state;
+    ws_circuit *circuit = make_at_least(VARIABLES, VARIABLES);
+    unsigned short seed[3] = {1, 2, 3};
+    batch tables = batch_create(ROWS, VARIABLES, 1, WS_INPUT_LOG_WEIGHTS);
+    for (size_t at = 0; at < (size_t)ROWS * VARIABLES; at++)
+        tables.weights[0][at] = erand48(seed);
+    check(circuit, &tables, false);
+    for (size_t at = 0; at < (size_t)ROWS * VARIABLES; at++)
+        assert_that(tables.gradients[1][at] == 0, "a marginal is %g", tables.gradients[1][at]);
+    batch_free(&tables);
+    ws_circuit_release(circuit);
+}
+
 static bool suits(int32_t variables, ws_type type)
 {
     ws_circuit *circuit = make_circuit(variables);
@@ -141,6 +162,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_input_keeps_the_accuracy),
         cmocka_unit_test(rows_beyond_its_range_are_still_right),
+        cmocka_unit_test(a_literal_that_no_model_has_gets_exactly_zero),
         cmocka_unit_test(the_largest_circuit_that_it_suits_keeps_the_accuracy),
     };
     return run_on_devices(CUDA_DEVICES, tests);
