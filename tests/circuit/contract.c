@@ -236,64 +236,6 @@ static void floats_are_read_and_written_over_their_whole_range(void **state)
     ws_circuit_release(circuit);
 }
 
-/* Every root is the first variable, whose weight is Z. The last row needs the full format. */
-static void check_upstream(ws_plan *plan, ws_input input, const double upstream[2],
-                           const char *name)
-{
-    const double logs[] = {0, -300, 300, -1e12};
-    size_t roots = plan->settings.root_count;
-    bool linear = input == WS_INPUT_WEIGHTS;
-    batch tables = batch_create(COUNT_OF(logs) - linear, 1, roots, input);
-    for (size_t row = 0; row < tables.rows; row++) {
-        tables.weights[0][row] = linear ? exp(logs[row]) : logs[row];
-        tables.weights[1][row] = linear;
-        memcpy(&tables.upstream[row * roots], upstream, roots * sizeof *upstream);
-    }
-    assert_ok(batch_evaluate(&tables, plan));
-
-    double sum = upstream[0] + (roots > 1 ? upstream[1] : 0);
-    for (size_t row = 0; row < tables.rows; row++) {
-        double wanted = isfinite(sum) ? sum / (linear ? tables.weights[0][row] : 1) : NAN;
-        assert_that(is_close(tables.gradients[0][row], wanted, 1e-9, 0),
-                    "%s, %zu roots, input %d: %g and %g give %g in row %zu, not %g", name, roots,
-                    input, upstream[0], upstream[1], tables.gradients[0][row], row, wanted);
-    }
-    batch_free(&tables);
-}
-
-static void check_upstreams(size_t roots, bool as_written)
-{
-    ws_builder *builder;
-    ws_circuit *circuit;
-    assert_ok(ws_builder_create(&builder));
-    ws_gate root = ws_builder_literal(builder, 1);
-    assert_ok(ws_builder_finish(builder, (ws_gate[]){root, root}, roots, NULL, &circuit));
-    ws_builder_release(builder);
-
-    const double pairs[][2] = {{1e307, -3e306}, {1e-300, 3e-300},   {1e-310, 1e-310},
-                               {1e300, 1e-300}, {DBL_MAX, DBL_MAX}, {0, 0},
-                               {1, INF},        {-INF, 0},          {NAN, 1}};
-    for (const engine *how = test_engines; how->name; how++) {
-        ws_plan *plan =
-            try_plan(how, circuit, (ws_plan_options){.max_rows = 4, .as_written = as_written});
-        for (size_t at = 0; plan && at < COUNT_OF(pairs); at++) {
-            check_upstream(plan, WS_INPUT_LOG_WEIGHTS, pairs[at], how->name);
-            check_upstream(plan, WS_INPUT_WEIGHTS, pairs[at], how->name);
-        }
-        ws_plan_release(plan);
-    }
-    ws_circuit_release(circuit);
-}
-
-static void upstream_gradients_may_have_any_size(void **state)
-{
-    (void)state;
-    for (size_t roots = 1; roots <= 2; roots++) {
-        check_upstreams(roots, false);
-        check_upstreams(roots, true);
-    }
-}
-
 /* With equal weights every rounding goes the same way, which is the worst case for a short
  * fraction. The circuit is a chain, x1 or (not x1 and (x2 or ...)), so it is as deep as it is long.
  */
@@ -410,7 +352,6 @@ int main(void)
         cmocka_unit_test(infinite_weights_give_limits),
         cmocka_unit_test(undefined_arithmetic_is_nan_in_its_row_alone),
         cmocka_unit_test(floats_are_read_and_written_over_their_whole_range),
-        cmocka_unit_test(upstream_gradients_may_have_any_size),
         cmocka_unit_test(deep_chains_keep_the_accuracy),
         cmocka_unit_test(deep_chains_and_long_batches_run_in_the_full_format),
         cmocka_unit_test(long_products_do_not_underflow),

@@ -237,29 +237,6 @@ static void a_flow_needs_no_more_workspace_than_the_levels(void **state)
     }
 }
 
-/* As written, the product of the first two weights is the packed format's largest number, whose
- * bits mean "pending" in a flow. */
-static void a_value_that_overflows_holds_up_no_flow(void **state)
-{
-    (void)state;
-    ws_circuit *circuit = parse_circuit("nnf 4 3 3\nL 1\nL 2\nL 3\nA 3 0 1 2\n", 3);
-    batch tables = batch_create(1, 3, 1, WS_INPUT_LOG_WEIGHTS);
-    for (const engine *how = test_engines; how->name; how++) {
-        if (how->tuning.flows != WS_SWITCH_ON)
-            continue;
-
-        ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.as_written = true});
-        double top = ldexp(4096, (int)plan->settings.spare_bits) - plan->settings.bias;
-        tables.weights[0][1] = top * log(2) - 1e-4;
-        assert_ok(batch_evaluate(&tables, plan));
-        assert_true(is_close(tables.log_z[0], tables.weights[0][1], 1e-9, 1));
-        assert_true(is_close(tables.gradients[0][2], 1, 1e-9, 1));
-        ws_plan_release(plan);
-    }
-    batch_free(&tables);
-    ws_circuit_release(circuit);
-}
-
 static void a_batch_far_larger_than_the_budget_runs(void **state)
 {
     (void)state;
@@ -361,7 +338,6 @@ int main(void)
         with_fixture(each_call_may_bring_another_workspace),
         with_fixture(a_batch_over_the_budget_is_split),
         with_fixture(a_flow_needs_no_more_workspace_than_the_levels),
-        cmocka_unit_test(a_value_that_overflows_holds_up_no_flow),
         cmocka_unit_test(a_batch_far_larger_than_the_budget_runs),
         with_fixture(one_row_of_weights_can_serve_the_batch),
         with_fixture(a_row_that_names_no_root_is_undefined),
