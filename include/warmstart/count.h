@@ -37,7 +37,7 @@ WS_API size_t ws_counts_capacity(const ws_counts *counts);
 #define WS_ALL_MODELS 0
 
 /* Writes how many of the models have `literal`, in base 10 or 16, with no prefix. The time grows
- * with the square of the length in base 10, and linearly in base 16. WS_INVALID if it does not fit
+ * about linearly with the length, and base 16 is the quicker. WS_INVALID if it does not fit
  * `capacity`, or for a literal without `per_variable`. */
 WS_API ws_status ws_counts_get(const ws_counts *counts, int32_t literal, int base, char *text,
                                size_t capacity);

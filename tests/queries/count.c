@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "circuit/analysis/digits.h"
+#include "circuit/circuit.h"
 #include "circuit/formula.h"
 #include "queries.h"
 
@@ -284,12 +286,62 @@ static void reference_counts_are_right_to_the_last_digit(void **state)
     free(table);
 }
 
+/* Long runs of ones and of zeros, and powers of ten, try the carries. */
+static void long_decimals_are_those_of_gmp(void **state)
+{
+    (void)state;
+    const unsigned long lengths[] = {64, 2496, 2497, 4992, 7500, 319488, 319489};
+    gmp_randstate_t random;
+    mpz_t number;
+    gmp_randinit_default(random);
+    mpz_init(number);
+    for (size_t index = 0; index < 3 * COUNT_OF(lengths); index++) {
+        unsigned long bits = lengths[index / 3];
+        mpz_ui_pow_ui(number, 10, bits * 3 / 10);
+        mpz_sub_ui(number, number, index % 3);
+        if (index % 3 == 2)
+            mpz_rrandomb(number, random, bits);
+
+        char *wanted = mpz_get_str(NULL, 10, number), *room = calloc(bits, 1);
+        char *text = room + bits - 1;
+        assert_ok(ws_write_long_decimal(mpz_limbs_read(number), mpz_size(number), &text));
+        assert_that(strcmp(text, wanted) == 0, "number %zu, of %lu bits, differs", index, bits);
+        free(room);
+        free(wanted);
+    }
+    mpz_clear(number);
+    gmp_randclear(random);
+}
+
+static void a_short_file_may_declare_a_million_variables(void **state)
+{
+    (void)state;
+    const char file[] = "nnf 3 2 1000000\nL 1\nL -2\nA 2 0 1\n";
+    ws_circuit *circuit;
+    assert_ok(ws_circuit_parse(file, strlen(file), NULL, &circuit));
+    assert_int_equal(circuit->rank_count, 2);
+
+    mpz_t power;
+    mpz_init(power);
+    mpz_setbit(power, circuit->variables - 2);
+    ws_counts *counts = count_with(circuit, (ws_count_options){0});
+    char *wanted = mpz_get_str(NULL, 10, power), *text = text_of(counts, WS_ALL_MODELS, 10);
+    assert_true(strcmp(text, wanted) == 0);
+    free(text);
+    free(wanted);
+    mpz_clear(power);
+    ws_counts_release(counts);
+    ws_circuit_release(circuit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(variables_left_out_still_count),
         cmocka_unit_test(random_circuits_agree_with_enumeration),
         cmocka_unit_test(long_counts_are_binomials),
+        cmocka_unit_test(long_decimals_are_those_of_gmp),
+        cmocka_unit_test(a_short_file_may_declare_a_million_variables),
         cmocka_unit_test(numbers_are_freed_after_their_last_use),
         cmocka_unit_test(more_models_than_assignments_are_refused),
         cmocka_unit_test(wrong_arguments_are_named),

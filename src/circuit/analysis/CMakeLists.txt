@@ -6,6 +6,7 @@ target_link_libraries(warmstart_objects PUBLIC ${GMP_LIBRARY})
 target_sources(warmstart_objects PRIVATE
     check.c
     count.c
+    digits.c
     dyadic.c
     exclusion.c
     witness.c)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "circuit/analysis/digits.h"
+
 enum { LIMB_BITS = GMP_NUMB_BITS, DECIMAL = 10, HEXADECIMAL = 16, HEX_DIGIT_BITS = 4 };
 _Static_assert(GMP_NAIL_BITS == 0, "every bit of a limb is a digit");
 
@@ -227,7 +229,7 @@ ws_status ws_dyadic_print(ws_arithmetic *arithmetic, const ws_dyadic *number, in
                           size_t capacity)
 {
     /* A digit holds over three bits, so three limbs of text have room for one limb's digits. */
-    enum { TEXT_LIMBS = 3 };
+    enum { TEXT_LIMBS = 3, FEWEST_LONG_LIMBS = 4096 };
     size_t size = number->size ? aligned_size(number, 0) : 1;
     mp_limb_t *limbs = take_scratch(arithmetic, size + TEXT_LIMBS * size);
     if (!limbs)
@@ -236,7 +238,11 @@ ws_status ws_dyadic_print(ws_arithmetic *arithmetic, const ws_dyadic *number, in
         align(limbs, number, 0);
 
     char *end = (char *)(limbs + size + TEXT_LIMBS * size);
-    char *start = write_digits(limbs, size, (unsigned)base, end);
+    char *start = end;
+    if (base == DECIMAL && size >= FEWEST_LONG_LIMBS)
+        WS_TRY(ws_write_long_decimal(limbs, size, &start));
+    else
+        start = write_digits(limbs, size, (unsigned)base, end);
     if (start == end)
         *--start = '0';
 
