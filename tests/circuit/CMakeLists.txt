@@ -3,7 +3,6 @@ target_include_directories(circuit_test_support PRIVATE ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(circuit_test_support PUBLIC test_support warmstart_static)
 
 foreach(name assignments builder cache_batches cache_slots choices compact contract plans properties
-foreach(name assignments builder cache_batches cache_slots choices compact contract plans properties
              reference stored upstream waiting)
     warmstart_test(circuit_${name} INTERNAL ${name}.c)
     target_link_libraries(test_circuit_${name} PRIVATE circuit_test_support)
