@@ -25,6 +25,7 @@ FORMULA, OUTPUT = "formula.cnf", "circuit.out"
 
 _PACKAGES = {"d4": "py_d4", "pysdd": "pysdd"}
 _LOG_TAIL_BYTES = 2000
+_GANAK_MAGIC = b"\x89BDNNF"
 
 # By a convention of SAT solvers, 10 and 20 say whether the formula has a model.
 _SUCCESSES = (0, 10, 20)
@@ -110,25 +111,29 @@ def _limit_processor_time(process: int, seconds: float | None) -> None:
 
 
 def _run_d4(program: str, job: Job) -> None:
-    if b"dump-ddnnf" in job.help_of(program):
+    usage = job.help_of(program)
+    if b"--dump-ddnnf" in usage:
         job.run([program, "--input", FORMULA, "--method", "ddnnf-compiler", "--dump-ddnnf", OUTPUT])
+    elif b"--dump-file" in usage:
+        job.run([program, "--input", FORMULA, "--dump-file", OUTPUT])
     else:
         job.run([program, "-dDNNF", FORMULA, f"-out={OUTPUT}"])
 
 
 def _run_ganak(program: str, job: Job) -> None:
-    job.run([program, "--compile", OUTPUT, FORMULA])
+    raw = job.folder / "circuit.raw"
+    job.run([program, "--compile", raw.name, FORMULA])
+    if not raw.exists():
+        return
 
-    # Later releases write a binary format, and come with a converter.
-    output = job.folder / OUTPUT
-    with suppress(FileNotFoundError), output.open("rb") as written:
-        if written.read(6) != b"\x89BDNNF":
-            return
-        converter = shutil.which("bdnnf", path=os.path.dirname(program)) or _which("bdnnf")
-        if converter is None:
-            raise UnavailableError("expected Ganak's converter, bdnnf, beside it or on the PATH")
-        binary = output.rename(job.folder / "circuit.bdnnf")
-        job.run([converter, "to-d4", binary.name, OUTPUT])
+    # Ganak's own converters finish the job. Its text has dead nodes, and may not be decomposable.
+    with raw.open("rb") as written:
+        is_binary = written.read(len(_GANAK_MAGIC)) == _GANAK_MAGIC
+    name, *verb = ("bdnnf", "to-d4") if is_binary else ("ddnnf-cleanup",)
+    converter = shutil.which(name, path=os.path.dirname(program)) or _which(name)
+    if converter is None:
+        raise UnavailableError(f"expected Ganak's converter, {name}, beside it or on the PATH")
+    job.run([converter, *verb, raw.name, OUTPUT])
 
 
 def _run_package(name: str, job: Job) -> None:

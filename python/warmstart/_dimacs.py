@@ -106,6 +106,8 @@ class _Reader:
         words = line.split()
         if words[:3] == ["c", "p", "show"]:
             self.shown = (self.shown or set()) | set(self.literals(words[3:]))
+        elif words[:2] == ["c", "ind"] and words[2:] and all(map(_LITERAL.fullmatch, words[2:])):
+            self.shown = (self.shown or set()) | set(self.literals(words[2:]))
         elif not words or words[0][0] == "c" or words[0] == "w":
             return
         elif self.header is None:
@@ -137,8 +139,8 @@ class _Reader:
             )
         if self.shown is not None and sum(0 < v <= variables for v in self.shown) < variables:
             raise UnsupportedError(
-                f"{self.name}: its 'c p show' lines ask for a projection, but a circuit covers "
-                "every variable; remove them to compile the whole formula"
+                f"{self.name}: its 'c p show' or 'c ind' lines ask for a projection, but a circuit "
+                "covers every variable; remove them to compile the whole formula"
             )
         return variables
 

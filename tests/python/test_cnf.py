@@ -14,7 +14,7 @@ from support import ROOT, becomes_true, read_cases
 import warmstart as ws
 from warmstart._dimacs import read_formula
 
-TEXT = "c two clauses\np cnf 3 2\n1 -2 0\n2 0\n"
+TEXT = "c ind eed, two clauses\np cnf 3 2\n1 -2 0\n2 0\n"
 CLAUSES = [[1, -2], [2]]
 COMPILED = r"o 1 0\nt 2 0\n1 2 1 2 0\n"
 
@@ -51,10 +51,11 @@ def test_spellings_of_a_formula_read_alike(tmp_path, content):
         (b"p cnf 2 2\n1 0\n", "says 2 clauses, but there are 1"),
         (b"p cnf 2 1\n1 2", "cut short"),
         (b"p cnf 2 1\nc p show 1 0\n1 2 0\n", "projection"),
+        (b"c ind 1 0\np cnf 2 1\n1 2 0\n", "projection"),
         (b"p cnf 99999999999 0\n", "past the limit"),
         (gzip.compress(TEXT.encode())[:-9], "cannot decompress"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_formula_is_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "f").write_bytes(content)
@@ -113,6 +114,7 @@ def install(tmp_path, monkeypatch):
         (folder / name).chmod(0o755)
         return folder / name
 
+    write("ddnnf-cleanup", 'cp "$1" "$2"')
     return write
 
 
@@ -124,7 +126,14 @@ COMMAND_LINES = {
         "d4": f"""[ "$1" = --help ] && echo --dump-ddnnf && exit 1
         [ "$1 $3 $4 $5" = "--input --method ddnnf-compiler --dump-ddnnf" ] && {WRITE}"$6" """
     },
-    "ganak": {"ganak": GANAK},
+    "d4 version 2, as a demo": {
+        "d4": f"""[ "$1" = --help ] && echo --dump-file && exit 0
+        [ "$1 $3 $#" = "--input --dump-file 4" ] && {WRITE}"$4" """
+    },
+    "ganak": {
+        "ganak": '[ "$1" = --compile ] && grep -q "p cnf" "$3" && echo loose >"$2"',
+        "ddnnf-cleanup": f'grep -q loose "$1" && {WRITE}"$2"',
+    },
     "ganak with its own format": {
         "ganak": r'''printf '\211BDNNF\r\n' >"$2"''',
         "bdnnf": f'[ "$1" = to-d4 ] && grep -q BDNNF "$2" && {WRITE}"$3"',
