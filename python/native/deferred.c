@@ -34,6 +34,49 @@ void defer(deferred *work)
     atomic_fetch_sub(&threads_asking, 1);
 }
 
+static int raise_in_main_thread(void *exception)
+{
+    PyErr_SetObject((PyObject *)Py_TYPE((PyObject *)exception), exception);
+    Py_DECREF((PyObject *)exception);
+    return -1;
+}
+
+/* Clears the exception, and keeps it unless an earlier one is kept. */
+static void keep_exception(PyObject **kept)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (!*kept)
+        *kept = Py_XNewRef(value);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+}
+
+/* Python runs a signal's handler in whatever code comes next, which may be this work. What the
+ * handler raises is meant for the program, so it is raised again afterwards. */
+static void run_in_order(deferred *work)
+{
+    PyObject *interruption = NULL;
+    if (PyErr_CheckSignals() != 0)
+        keep_exception(&interruption);
+
+    for (deferred *next; work; work = next) {
+        next = work->next;
+        work->run(work);
+        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception))
+            keep_exception(&interruption);
+        else if (PyErr_Occurred())
+            PyErr_WriteUnraisable(NULL);
+    }
+
+    if (interruption && Py_AddPendingCall(raise_in_main_thread, interruption) != 0) {
+        raise_in_main_thread(interruption);
+        PyErr_WriteUnraisable(NULL);
+    }
+}
+
 void run_deferred(void)
 {
     if (!atomic_load_explicit(&waiting, memory_order_relaxed))
@@ -48,12 +91,7 @@ void run_deferred(void)
 
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
-    for (deferred *next; in_order; in_order = next) {
-        next = in_order->next;
-        in_order->run(in_order);
-        if (PyErr_Occurred())
-            PyErr_WriteUnraisable(NULL);
-    }
+    run_in_order(in_order);
     PyErr_Restore(type, value, traceback);
 }
 

@@ -61,6 +61,35 @@ def test_warning_of_the_library_reaches_logging(tmp_path, caplog):
     assert str(store.path) in caplog.text
 
 
+@pytest.mark.parametrize("raised", ["KeyboardInterrupt", "TimeoutError"])
+def test_signal_during_a_call_that_logs_reaches_the_program(tmp_path, raised):
+    # The load waits for the pipe, and then warns that its nodes are too few.
+    program = f"""
+import os, signal, sys, threading, time
+import warmstart as ws
+
+def interrupt(*_):
+    raise {raised}
+
+def feed():
+    with open(sys.argv[1], "w") as pipe:
+        signal.raise_signal(signal.SIGINT)
+        pipe.write("nnf 2 0 1\\nL 1\\n")
+
+signal.signal(signal.SIGINT, interrupt)
+os.mkfifo(sys.argv[1])
+threading.Thread(target=feed).start()
+try:
+    ws.Circuit(sys.argv[1])
+    time.sleep(0)
+except {raised}:
+    print("interrupted")
+"""
+    done = run_python(program, tmp_path / "pipe")
+    assert done.stdout == "interrupted\n"
+    assert "cut short" in done.stderr
+
+
 def test_stub_matches_the_extension():
     stub = ast.parse(Path(ws.__file__).with_name("_native.pyi").read_text())
     declared = {getattr(node, "name", None) for node in stub.body}
@@ -106,7 +135,7 @@ expected = plan.evaluate(p, input="probabilities").log_z
 def keep_busy():
     stream = ws.Stream(plan.device)
     while True:
-        given = p.copy() if sys.argv[1] == "cpu" else ws.array(p, plan.device)
+        given = p.copy() if sys.argv[1] == "cpu" else ws.array(p, device=plan.device)
         plan.evaluate(given, input="probabilities", stream=stream)
         plan.evaluate(p, input="probabilities")
 """
@@ -116,7 +145,7 @@ def test_exit_is_clean_with_work_queued_and_threads_in_the_library(device):
     ending = """
 for _ in range(3):
     threading.Thread(target=keep_busy, daemon=True).start()
-stream, given = ws.Stream(plan.device), ws.array(p, plan.device)
+stream, given = ws.Stream(plan.device), ws.array(p, device=plan.device)
 results = [plan.evaluate(given, input="probabilities", stream=stream) for _ in range(50)]
 lent = given.__dlpack__()
 """
@@ -141,7 +170,7 @@ for _ in range(30):
 
 def test_child_forked_after_cuda_gets_an_error_and_exits_cleanly(cuda):
     ending = """
-kept = ws.array(p, "cuda"), ws.Stream("cuda")
+kept = ws.array(p, device="cuda"), ws.Stream("cuda")
 child = os.fork()
 if child == 0:
     try:
