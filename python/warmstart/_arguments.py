@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import numbers
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _array, _borrow, _dlpack, _native
+from . import _array, _borrow, _native
 from ._array import Array, Tensor
 from ._errors import InvalidError
+from ._signature import Parameter
 from ._stream import Stream, Uses
 
 _SCALAR_KINDS = {
@@ -25,14 +25,6 @@ _SCALAR_KINDS = {
     np.dtype(np.float32): _native.ARG_F32,
     np.dtype(np.float64): _native.ARG_F64,
 }
-_ACCESSES = {"const": _native.ARG_READ, None: _native.ARG_WRITE, "out": _native.ARG_OVERWRITE}
-
-# NumPy gives "int" and "float" 64 bits, where a kernel has 32.
-_C_TYPES = {"int": "int32", "unsigned": "uint32", "float": "float32", "double": "float64"}
-# The second word of a type such as "unsigned char" is not a name.
-_C_WORDS = ("char", "short", "long")
-_SIZED_TYPE = re.compile(r"bool|(u?int|b?float|complex)\d+\w*")
-_PARAMETER = re.compile(r"(?:(const|out)\s+)?(\w+)\s*(\*)?\s*(?:\b([A-Za-z_]\w*))?")
 
 
 @dataclass(frozen=True)
@@ -59,37 +51,7 @@ def overwrite(tensor: Tensor) -> Marked:
     return Marked(tensor, _native.ARG_OVERWRITE, False)
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """What a signature says of one parameter. `access` is None for a value."""
-
-    label: str
-    dtype: np.dtype[Any] | None
-    access: int | None
-
-
-def parse_signature(signature: str) -> list[Parameter]:
-    parameters = []
-    for place, text in enumerate(signature.split(",") if signature.strip() else [], 1):
-        match = _PARAMETER.fullmatch(text.strip())
-        mark, word, star, name = match.groups() if match else (None, "", None, None)
-        word = _C_TYPES.get(word, word.removesuffix("_t"))
-        try:
-            dtype = _dlpack.dtype_named(word) if _SIZED_TYPE.fullmatch(word) else None
-        except TypeError:
-            dtype = None
-        known = dtype is not None or word == "void"
-        if not known or (mark == "out" and not star) or name in _C_WORDS:
-            raise InvalidError(
-                f"expected parameter {place} of the signature to be like 'const float *x', "
-                f"'out uint8 *y' or 'int64 n', but got {text.strip()!r}"
-            )
-        label = f"`{name}`" if name else f"argument {place}"
-        parameters.append(Parameter(label, dtype, _ACCESSES[mark] if star else None))
-    return parameters
-
-
-def _convert(value: object, label: str, dtype: np.dtype[Any]) -> np.generic:
+def as_number(value: object, label: str, dtype: np.dtype[Any]) -> np.generic:
     kinds: dict[str, Any] = {"b": bool | np.bool_, "f": numbers.Real, "c": numbers.Complex}
     if dtype.names or not isinstance(value, kinds.get(dtype.kind, numbers.Integral)):
         raise TypeError(f"expected {label} to be a number of {dtype}, but got {value!r}")
@@ -111,7 +73,7 @@ class Arguments:
         waits: bool,
     ) -> None:
         if parameters is None:
-            parameters = [Parameter(f"argument {at + 1}", None, None) for at in range(len(given))]
+            parameters = [Parameter(f"argument {at}", None, None) for at in range(len(given))]
         elif len(given) != len(parameters):
             raise TypeError(f"expected {len(parameters)} arguments, but got {len(given)}")
 
@@ -124,7 +86,7 @@ class Arguments:
     def _encode(self, value: object, parameter: Parameter) -> Any:
         label, dtype = parameter.label, parameter.dtype
         if parameter.access is None and dtype is not None:
-            value = _convert(value, label, dtype)
+            value = as_number(value, label, dtype)
         elif value is None:
             return _native.ARG_READ, None, 0, 0
         elif parameter.access is not None or isinstance(value, Marked):
@@ -149,6 +111,8 @@ class Arguments:
         if isinstance(value, Marked):
             if value.access == _native.ARG_READ and parameter.access not in (None, value.access):
                 raise InvalidError(f"{label} is marked as read, but the signature writes it")
+            if value.access == _native.ARG_OVERWRITE and parameter.access == _native.ARG_READ:
+                raise InvalidError(f"{label} is marked as overwritten, but the signature reads it")
             value, access, strided = value.tensor, value.access, value.strided
 
         copied = self._copies_host and isinstance(value, np.ndarray)
@@ -183,7 +147,7 @@ class Arguments:
                     f"{label} overlaps another NumPy array, and their copies on "
                     f"{self._stream.device} would not; pass views of one warmstart.array"
                 )
-        made = _array.array(host, self._stream.device) if made is None else made
+        made = _array.array(host, device=self._stream.device) if made is None else made
         self._copies.append((host, made, written))
         return made
 

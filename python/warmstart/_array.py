@@ -123,6 +123,24 @@ class Array:
             raise TypeError("an array of no dimensions has no length")
         return self.shape[0]
 
+    # These wait and read, as `numpy` does. Python's defaults would answer without looking.
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.numpy())
+
+    def __float__(self) -> float:
+        return float(self.numpy())
+
+    def __eq__(self, other: object) -> Any:
+        return self.numpy() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other
+
+    __hash__ = None  # type: ignore[assignment]
+
     def _over(self, memory: NDArray[np.uint8], offset: int) -> NDArray[Any]:
         return np.ndarray(self.shape, self.dtype, memory, offset, self.strides)
 
@@ -180,7 +198,7 @@ class Array:
             if copy is False or wanted not in (place, (_dlpack.CPU, 0)):
                 raise BufferError(f"expected DLPack device {place}, but {wanted} was asked for")
             home = "cpu" if wanted == (_dlpack.CPU, 0) else self.device
-            return array(self.numpy(), home)._lend(None, max_version, is_copy=True)
+            return array(self.numpy(), device=home)._lend(None, max_version, is_copy=True)
         return self._lend(stream, max_version, is_copy=False)
 
     def _lend(self, stream: Any, max_version: tuple[int, int] | None, is_copy: bool) -> object:
@@ -285,9 +303,9 @@ def zeros(
 
 def array(
     values: ArrayLike,
+    dtype: DTypeLike | None = None,
     device: DeviceLike = None,
     *,
-    dtype: DTypeLike | None = None,
     pinned: bool = False,
 ) -> Array:
     """A new array on a device, with a copy of values from the host."""

@@ -24,12 +24,11 @@ from ._errors import (
     TimedOutError,
     UnsupportedError,
     choose,
-    expect,
     logger,
     time_limit,
 )
 from ._plan import Plan
-from ._store import Store
+from ._store import Store, store_for
 
 _KEY_VERSION = 1
 _CHECKED_MODELS = 8
@@ -62,7 +61,7 @@ def from_sdd(nodes: Any) -> Circuit:
         else:
             gates[node.id] = builder.constant(node.is_true())
     variables = roots[0].manager.var_count()
-    return builder.finish([gates[root.id] for root in roots], variables=variables)
+    return builder.finish([gates[root.id] for root in roots], variables=variables, check=False)
 
 
 def from_cnf(
@@ -137,12 +136,7 @@ class _Kept:
 
     def __init__(self, store: Store | bool, text: bytes) -> None:
         self._text = text
-        self._store = None if isinstance(store, bool) else expect("store", store, Store)
-        if store is True:
-            try:
-                self._store = Store()
-            except Error as error:
-                self._give_up(error)
+        self._store = store_for(store, "the compiled CNF")
 
     def _give_up(self, error: Error) -> None:
         logger.warning("the compiled CNF cannot be kept on disk: %s", error)

@@ -101,6 +101,10 @@ def is_of_jax(tensor: object) -> bool:
 
 def capsule_of(tensor: Any, device: Device, stream: Stream | None) -> object:
     """Has the owner order `stream` after its own work on the tensor, and hand the tensor over."""
+    # PyTorch can leave a negation pending, as in `z.conj().imag`, and DLPack would drop it.
+    if hasattr(tensor, "is_neg") and tensor.is_neg():
+        raise BufferError("expected a tensor with no pending negation; call its resolve_neg()")
+
     options: dict[str, Any] = {}
     if device.info.backend == "cuda":
         # A captured stream may not wait for work outside its capture.

@@ -11,10 +11,11 @@ from typing import Any, Literal, TypeAlias
 from numpy.typing import DTypeLike
 
 from . import _dlpack, _native
-from ._arguments import Arguments, parse_signature
+from ._arguments import Arguments
 from ._array import Array
 from ._device import Device, DeviceLike, device_for
 from ._errors import InvalidError, PathLike, choose, expect, nanoseconds, positive, reading
+from ._signature import parse_signature
 from ._store import Store
 from ._stream import Uses, finish, stream_for
 
@@ -67,7 +68,7 @@ class Source:
     def _encoded(self) -> tuple[Any, ...]:
         defines = [
             name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}"
-            for name, value in self.defines.items()
+            for name, value in _items("defines", self.defines)
         ]
         return (
             choose("language", self.language, _LANGUAGES),
@@ -78,7 +79,7 @@ class Source:
             tuple(defines),
             _words("include_dirs", self.include_dirs),
             _words("options", self.options),
-            tuple(self.headers.items()),
+            _items("headers", self.headers),
             self.target,
         )
 
@@ -86,6 +87,12 @@ class Source:
         language, code, path, name, *_ = self._encoded()
         language = language or _native.language_of(path or name, code) or _native.LANGUAGE_CUDA
         return device_for([language])
+
+
+def _items(name: str, given: Mapping[str, object]) -> tuple[tuple[str, object], ...]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"expected `{name}` to be a dict, but got {given!r}")
+    return tuple(given.items())
 
 
 def _words(name: str, given: Iterable[PathLike]) -> tuple[bytes, ...]:
@@ -140,21 +147,20 @@ class KernelCache:
     """Loaded kernels in memory, in front of compiled code in a `store` on disk.
 
     Every device has one with the defaults, which `KernelCache.of` gives. Make another to set the
-    limits in memory (1000 kernels, 256 MiB, an hour each), the store, or the folders that were
-    filled elsewhere.
+    limits in memory (1000 kernels, 256 MiB, an hour each), the store (False for none), or the
+    folders that were filled elsewhere.
     """
 
     def __init__(
         self,
         device: DeviceLike = None,
         *,
-        store: Store | None = None,
+        store: Store | bool = True,
         max_entries: int | None = None,
         max_bytes: int | None = None,
         time_to_live: float | None = None,
         read_only_dirs: Sequence[PathLike] | None = None,
         memory: bool = True,
-        disk: bool = True,
     ) -> None:
         self.device = Device(device)
         self._handle = _native.cache_create(
@@ -162,9 +168,9 @@ class KernelCache:
             positive("max_entries", max_entries),
             positive("max_bytes", max_bytes),
             0 if time_to_live is None else nanoseconds("time_to_live", time_to_live),
-            (None, 0, 0, 0) if store is None else expect("store", store, Store)._options,
+            (None, 0, 0, 0) if isinstance(store, bool) else expect("store", store, Store)._options,
             None if read_only_dirs is None else _words("read_only_dirs", read_only_dirs),
-            (0 if memory else _native.CACHE_NO_MEMORY) | (0 if disk else _native.CACHE_NO_DISK),
+            (0 if memory else _native.CACHE_NO_MEMORY) | (0 if store else _native.CACHE_NO_DISK),
         )
 
     @classmethod

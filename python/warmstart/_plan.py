@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import operator
 import os
 import secrets
 import threading
@@ -20,7 +21,7 @@ from ._array import Shape, Tensor
 from ._circuit import Circuit
 from ._device import Device, DeviceLike, device_for
 from ._errors import InvalidError, UndefinedError, choose, expect, positive
-from ._store import Store
+from ._store import Store, store_for
 from ._stream import Uses, finish, stream_for
 from ._tables import Query, is_host_data
 
@@ -43,7 +44,7 @@ _TYPES = {"float32": _native.F32, "float64": _native.F64}
 _INT8, _INT32 = np.dtype(np.int8), np.dtype(np.int32)
 
 # In the order of the native calls.
-_COMMON_TABLES = ("true", "false", "evidence", "root")
+_COMMON_TABLES = ("weights", "weights_false", "evidence", "root")
 _EVALUATION_TABLES = (*_COMMON_TABLES, "upstream", "log_z", "status", "grad_true", "grad_false")
 _ASSIGNMENT_TABLES = (*_COMMON_TABLES, "assignments", "log_weight", "status", "seeds")
 
@@ -103,13 +104,14 @@ class Plan:
     """A circuit that is lowered for a device, a type and a purpose.
 
     It is tuned for batches of `max_rows`, and runs a larger one in parts. `as_written` turns
-    smoothing off. With a `store`, the processes that share it lower the circuit once between them.
-    With `caller_workspace` it holds no workspace, and each query takes one for itself.
+    smoothing off. With a `store`, or True for the default one, the processes that share it lower
+    the circuit once between them. With `caller_workspace` it holds no workspace, and each query
+    takes one for itself.
 
     Every query takes these:
 
-    - `true` and `false`, of shape (..., variables): the literals' weights, in the form that `input`
-      names. Probabilities and logits come in `true` alone.
+    - `weights` and `weights_false`, of shape (..., variables): those of the true literals and of
+      the false, in the form that `input` names. Probabilities and logits come in `weights` alone.
     - `evidence`, of that shape in int8: above 0 for true, below for false, 0 for unknown.
     - `root`, of shape (...) in int32: the root for each row.
     - `out`: tensors to write, by the names of the result's fields.
@@ -129,7 +131,7 @@ class Plan:
         max_rows: int = 128,
         purpose: Purpose = "gradients",
         as_written: bool = False,
-        store: Store | None = None,
+        store: Store | bool = False,
         executor: str = "auto",
         max_workspace_bytes: int | None = None,
         caller_workspace: bool = False,
@@ -137,11 +139,12 @@ class Plan:
         self.circuit = expect("circuit", circuit, Circuit)
         self.device = _best_device(purpose) if device is None else Device(device)
         self.dtype: np.dtype[Any] = np.dtype(dtype)
-        self.max_rows = positive("max_rows", max_rows)
+        self.max_rows = positive("max_rows", operator.index(max_rows))
         self.purpose = purpose
         if str(self.dtype) not in _TYPES:
             raise TypeError(f"expected `dtype` to be float32 or float64, but got {self.dtype}")
 
+        kept_in = store_for(store, "a lowered circuit")
         self._handle = _native.plan_create(
             self.device._handle,
             circuit._handle,
@@ -152,7 +155,7 @@ class Plan:
             caller_workspace,
             positive("max_workspace_bytes", max_workspace_bytes),
             choose("executor", executor, _native.EXECUTORS),
-            None if store is None else expect("store", store, Store)._handle,
+            None if kept_in is None else kept_in._handle,
         )
         self.info = PlanInfo(**_native.plan_info(self._handle))
         self._caller_workspace = caller_workspace
@@ -162,8 +165,8 @@ class Plan:
 
     def evaluate(
         self,
-        true: Values,
-        false: Values | None = None,
+        weights: Values,
+        weights_false: Values | None = None,
         *,
         input: Input = "log_weights",
         gradients: bool = False,
@@ -178,25 +181,27 @@ class Plan:
         `upstream`, of the shape of log Z, scales each root's gradients.
         """
         self._require_purpose(*(["gradients"] if gradients else ["gradients", "values"]))
-        query = self._begin(true, false, input, evidence, root, stream)
+        if upstream is not None and not gradients:
+            raise TypeError("expected gradients=True with `upstream`, which scales only those")
+        query = self._begin(weights, weights_false, input, evidence, root, stream)
         roots = (self.circuit.roots,) if root is None and self.circuit.roots > 1 else ()
         query.add_input("upstream", upstream, self.dtype, roots)
 
         wanted = {"log_z": (self.dtype, roots), "status": (_INT32, roots)}
         if gradients:
-            sides = ["grad_true"] if false is None else ["grad_true", "grad_false"]
+            sides = ["grad_true"] if weights_false is None else ["grad_true", "grad_false"]
             wanted |= dict.fromkeys(sides, (self.dtype, (self.circuit.variables,)))
 
         def queue(first_row: int, rows: int) -> Callable[..., None]:
             return functools.partial(_native.plan_evaluate, *self._head(query, rows, input))
 
         self._run(query, wanted, out, _EVALUATION_TABLES, queue)
-        return _result(Evaluation, query, wanted, out, is_host_data(true))
+        return _result(Evaluation, query, wanted, out, is_host_data(weights))
 
     def most_probable(
         self,
-        true: Values,
-        false: Values | None = None,
+        weights: Values,
+        weights_false: Values | None = None,
         *,
         input: Input = "log_weights",
         evidence: Values | None = None,
@@ -206,13 +211,13 @@ class Plan:
     ) -> Assignments:
         """Each row's heaviest model, of shape (..., variables). The default root is 0."""
         self._require_purpose("assignments")
-        query = self._begin(true, false, input, evidence, root, stream)
-        return self._assign(query, input, 0, 0, out, is_host_data(true))
+        query = self._begin(weights, weights_false, input, evidence, root, stream)
+        return self._assign(query, input, 0, 0, out, is_host_data(weights))
 
     def sample(
         self,
-        true: Values,
-        false: Values | None = None,
+        weights: Values,
+        weights_false: Values | None = None,
         *,
         samples: int = 1,
         seed: int | None = None,
@@ -228,10 +233,10 @@ class Plan:
         default seed is random, and a graph replays the seed that it captured.
         """
         self._require_purpose("assignments")
-        query = self._begin(true, false, input, evidence, root, stream)
+        query = self._begin(weights, weights_false, input, evidence, root, stream)
         seed = secrets.randbits(64) if seed is None else seed
-        count = positive("samples", samples)
-        return self._assign(query, input, count, seed, out, is_host_data(true))
+        count = positive("samples", operator.index(samples))
+        return self._assign(query, input, count, seed, out, is_host_data(weights))
 
     def _assign(
         self,
@@ -274,8 +279,8 @@ class Plan:
             )
         query = Query(stream_for(self.device, stream), waits=stream is None)
         variables = (self.circuit.variables,)
-        query.add_input("true", true, self.dtype, variables)
-        query.add_input("false", false, self.dtype, variables)
+        query.add_input("weights", true, self.dtype, variables)
+        query.add_input("weights_false", false, self.dtype, variables)
         query.add_input("evidence", evidence, _INT8, variables)
         query.add_input("root", root, _INT32, ())
         return query
@@ -294,7 +299,7 @@ class Plan:
         queue: Callable[[int, int], Callable[..., None]],
     ) -> None:
         query.lay_out_inputs()
-        query.add_outputs(wanted, out or {})
+        query.add_outputs(wanted, {} if out is None else out)
         used = [array._uses for array in query.arrays.values()]
         if query.waits:
             for uses in used:
@@ -344,8 +349,8 @@ def _result(
         row = tuple(map(int, np.argwhere(undefined)[0][: len(query.batch)]))
         where = f"row {row[0] if len(row) == 1 else row}" if row else "the row"
         error = UndefinedError(
-            f"{where} is undefined: it has a NaN, a negative weight, an infinite weight times a "
-            "zero, or a root that does not exist"
+            f"{where} is undefined: it has a NaN, a negative weight, a probability above 1, an "
+            "infinite weight times a zero, or a root that does not exist"
         )
         error.result = result
         raise error

@@ -12,9 +12,12 @@ from pathlib import Path
 from . import _native
 from ._errors import (
     BadInputError,
+    Error,
     NotFoundError,
     PathLike,
     TimedOutError,
+    expect,
+    logger,
     nanoseconds,
     positive,
     time_limit,
@@ -64,22 +67,22 @@ class Store:
     def get(self, key: bytes) -> bytes | None:
         """The entry, or None if it is missing or damaged."""
         try:
-            return _native.store_get(self._handle, _native.key_of(key))
+            return _native.store_get(self._handle, _digest(key))
         except (NotFoundError, BadInputError):
             return None
 
     def put(self, key: bytes, data: bytes, *, label: str | None = None) -> None:
         """Adds or replaces an entry. `warmstart cache list` shows its label."""
-        _native.store_put(self._handle, _native.key_of(key), label, data)
+        _native.store_put(self._handle, _digest(key), label, _as_bytes("data", data))
 
     def remove(self, key: bytes) -> None:
         """Removes an entry, or raises NotFoundError."""
-        _native.store_remove(self._handle, _native.key_of(key))
+        _native.store_remove(self._handle, _digest(key))
 
     @contextmanager
     def lock(self, key: bytes, *, timeout: float | None = None) -> Iterator[None]:
         """Holds the key against other threads and processes, so that one makes its entry."""
-        digest, end = _native.key_of(key), time.monotonic_ns() + time_limit(timeout)
+        digest, end = _digest(key), time.monotonic_ns() + time_limit(timeout)
         while True:
             left = max(0, end - time.monotonic_ns())
             try:
@@ -111,3 +114,24 @@ class Store:
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
+
+
+def _as_bytes(name: str, given: object) -> bytes:
+    if not isinstance(given, bytes | bytearray | memoryview):
+        raise TypeError(f"expected `{name}` to be bytes, but got {type(given).__name__}")
+    return bytes(given)
+
+
+def _digest(key: bytes) -> bytes:
+    return _native.key_of(_as_bytes("key", key))
+
+
+def store_for(store: Store | bool, kept: str) -> Store | None:
+    """What a `store` argument stands for. A default store that cannot be opened is only logged."""
+    if not isinstance(store, bool):
+        return expect("store", store, Store)
+    try:
+        return Store() if store else None
+    except Error as error:
+        logger.warning("%s cannot be kept on disk: %s", kept, error)
+        return None

@@ -98,7 +98,7 @@ class Query:
         borrowed = _borrow.asarray(given)
         _borrow.require_dtype(borrowed, label, dtype)
         device = self.stream.device
-        return borrowed if borrowed.device is device else _array.array(given, device)
+        return borrowed if borrowed.device is device else _array.array(given, device=device)
 
     def lay_out_inputs(self) -> None:
         for name, given in self.arrays.items():
@@ -107,7 +107,7 @@ class Query:
                 if not given._host:
                     self.stream.synchronize()
                 whole = np.broadcast_to(given, self.batch + given.shape[given.ndim - rank :])
-                self.arrays[name] = _array.array(whole, given.device)
+                self.arrays[name] = _array.array(whole, device=given.device)
             self._lay_out(name, self.arrays[name], rank)
 
     def _lay_out(self, name: str, given: Array, column_rank: int) -> None:
@@ -123,6 +123,11 @@ class Query:
     def add_outputs(
         self, wanted: Mapping[str, tuple[np.dtype[Any], Shape]], out: Mapping[str, Any]
     ) -> None:
+        if not isinstance(out, Mapping):
+            raise TypeError(
+                f"expected `out` to be a dict of some of {list(wanted)}, "
+                f"but got {type(out).__name__}"
+            )
         for name in out.keys() - wanted.keys():
             raise InvalidError(f"expected `out` to name some of {list(wanted)}, but got {name!r}")
 

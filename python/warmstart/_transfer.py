@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from . import _dlpack, _native
+from ._arguments import as_number
 from ._array import Array, Tensor, require_contiguous, require_writable
 from ._borrow import require_dtype, require_shape, take
 from ._stream import Stream
@@ -29,9 +28,12 @@ def queue_copy(stream: Stream, to: Tensor, of: Tensor) -> None:
 
 def queue_fill(stream: Stream, tensor: Tensor, value: complex) -> None:
     target = _take_target(tensor, stream)
-    if target.dtype.names and value:
+    if isinstance(value, int) and value == 0:
+        pattern = b"\0"
+    elif not target.dtype.names:
+        pattern = as_number(value, "`value`", target.dtype).tobytes()
+    else:
         raise TypeError(f"only 0 can fill an array of {_dlpack.name_of(target.dtype)}")
-    pattern = np.array(value, target.dtype).tobytes()
     pattern = pattern if any(pattern) else b"\0"
     _native.stream_fill(stream._handle, target._buffer, target._offset, target.nbytes, pattern)
     stream._note([target._uses])

@@ -40,7 +40,9 @@ class Legacy(Foreign):
 
 @pytest.mark.parametrize("index", INDICES, ids=str)
 def test_views_index_as_numpys_do(device, index):
-    np.testing.assert_array_equal(ws.array(VALUES, device)[index], VALUES[index], strict=True)
+    np.testing.assert_array_equal(
+        ws.array(VALUES, device=device)[index], VALUES[index], strict=True
+    )
 
 
 @pytest.mark.parametrize("protocol", [lambda values: values, Foreign, Legacy])
@@ -89,7 +91,7 @@ def test_owner_lives_exactly_as_long_as_its_last_view(protocol, holder):
 
 
 def test_copy_is_made_when_asked_for(device):
-    original = ws.array(VALUES, device)
+    original = ws.array(VALUES, device=device)
     np.from_dlpack(original, device="cpu", copy=True)[...] = -1
     np.array(original)[...] = -1
     np.testing.assert_array_equal(original, VALUES)
@@ -137,9 +139,11 @@ def test_lending_waits_for_queued_work(device, hold):
 
 def test_records_are_arrays_too(device):
     records = np.array([(1, 2.5), (3, 4.5)], "i2,f8")
-    np.testing.assert_array_equal(ws.array(records, device).reshape((-1, 1))[1, 0], records[1])
+    np.testing.assert_array_equal(
+        ws.array(records, device=device).reshape((-1, 1))[1, 0], records[1]
+    )
     with pytest.raises(TypeError, match="plain numbers"):
-        ws.array([None], device)
+        ws.array([None], device=device)
 
 
 def test_impossible_array_is_refused(device):
@@ -151,3 +155,15 @@ def test_impossible_array_is_refused(device):
         ws.empty((-1, -1), device=device)
     with pytest.raises(TypeError, match="integers and slices"):
         ws.zeros(2, device=device)[[0, 1]]
+
+
+def test_truth_numbers_and_equality_come_from_the_values(device):
+    values = ws.array([0, 2], np.float32, device)
+    assert (bool(values[:1]), int(values[1]), float(values[1])) == (False, 2, 2.0)
+    assert ((values == 2).tolist(), (values != 2).tolist()) == ([False, True], [True, False])
+
+
+@pytest.mark.parametrize("value", [1.5, None, [1, 2]])
+def test_fill_refuses_what_is_not_a_number_of_the_type(value):
+    with pytest.raises(TypeError, match="`value` to be a number of int32"):
+        ws.Stream("cpu").fill(np.zeros(4, np.int32), value)

@@ -68,7 +68,7 @@ def test_constraints_count_as_binomials(k):
 
 def test_operators_take_gates_and_literals():
     builder = ws.Builder()
-    circuit = builder.finish(builder.literal(-1) & 2 | 1)
+    circuit = builder.finish(-1 & builder.literal(2) | 1)
     assert circuit.count_by_literal() == {1: 2, -1: 1, 2: 2, -2: 1}
     assert (circuit.count([-2]), circuit.count([1, -1])) == (1, 0)
     assert circuit.check().determinism == "proved"
@@ -81,7 +81,7 @@ def test_count_is_exact_past_pythons_limit_on_digits():
 
 def test_check_gives_a_counter_example():
     builder = ws.Builder()
-    report = builder.finish(builder.or_([1, -2])).check()
+    report = builder.finish(builder.or_([1, -2]), check=False).check()
     assert (report.determinism, report.counter_example) == ("refuted", (1, -2))
 
 
@@ -97,6 +97,8 @@ def test_check_gives_a_counter_example():
         (lambda b: b.exactly(-1, [1]), OverflowError, "from 0"),
         (lambda b: b.exactly_one([1, -1]), ws.Error, "variable 1"),
         (lambda b: b.finish(b.and_([b.or_([1, 2]), 1])), ws.BadInputError, "variable 1"),
+        (lambda b: b.finish(1 | b.literal(-2)), ws.BadInputError, r"\[1, -2\] satisfy two"),
+        (lambda b: b.exactly_one([b.literal(1)]), TypeError, "but got a gate"),
         (lambda b: b.finish(3, variables=2), ws.Error, "3"),
     ],
 )

@@ -7,6 +7,7 @@ import pytest
 from support import KERNELS, load_kernel
 
 import warmstart as ws
+from warmstart._signature import parse_signature
 
 X = np.arange(6, dtype=np.float32)
 X.flags.writeable = False
@@ -22,16 +23,16 @@ def test_numpy_arrays_are_changed_in_place_on_any_device(saxpy):
 
 
 def test_without_a_signature_types_come_from_numpy(device):
-    y, x = ws.zeros(8, "float32", device), ws.array(X, device)
+    y, x = ws.zeros(8, "float32", device), ws.array(X, device=device)
     kernel = load_kernel("saxpy", device)
     kernel(y[2:], ws.read(x), np.float32(3), np.int32(6), grid=1, block=6, stream=ws.Stream(device))
     np.testing.assert_array_equal(y, [0, 0, *3 * X])
 
-    with pytest.raises(TypeError, match=r"argument 3 to have a definite type.*plain int"):
+    with pytest.raises(TypeError, match=r"argument 2 to have a definite type.*plain int"):
         kernel(y, x, 3, np.int32(6), grid=1)
-    with pytest.raises(ws.InvalidError, match="8"):
+    with pytest.raises(ws.InvalidError, match="argument 2 has 8"):
         kernel(y, x, np.float64(3), np.int32(6), grid=1)
-    with pytest.raises(ws.InvalidError, match="argument 2 to be writable"):
+    with pytest.raises(ws.InvalidError, match="argument 1 to be writable"):
         kernel(y, X, np.float32(3), np.int32(6), grid=1)
 
 
@@ -64,6 +65,7 @@ Y = np.zeros(6, np.float32)
         ((Y, X[::2], 1, 3), ValueError, "`x` to be contiguous"),
         ((X, Y, 1, 6), ValueError, "`y` to be writable"),
         ((ws.read(Y), X, 1, 6), ValueError, "`y` is marked as read"),
+        ((Y, ws.overwrite(Y), 1, 6), ValueError, "`x` is marked as overwritten"),
         ((Y, X, "1", 6), TypeError, "`a` to be a number of float32"),
         ((Y, X, 1, 6.5), TypeError, "`count` to be a number of int32"),
         ((Y, X, 1, 2**31), OverflowError, "`count` to fit int32"),
@@ -81,15 +83,23 @@ def test_wrong_grid_is_refused(saxpy, grid):
 
 
 @pytest.mark.parametrize(
-    "signature", ["long n", "unsigned char c", "out int n", "float **x", "f4,"]
+    "signature",
+    ["long n", "unsigned long", "out int n", "out const int *n", "float **x", "f4", "int n,"],
 )
 def test_unclear_signature_is_refused(signature):
-    with pytest.raises(ws.InvalidError, match="parameter 1 of the signature"):
+    with pytest.raises(ws.InvalidError, match="each parameter of the signature"):
         load_kernel("saxpy", "cpu", signature)
 
 
+def test_signature_may_be_spelt_as_in_c():
+    spelt = """float* __restrict__ a, float const *b, unsigned char *const c, const unsigned int,
+        size_t e, unsigned long long f, const __half*g"""
+    plain = "float32 *a, const float32 *b, uint8 *c, uint32, uint64 e, uint64 f, const float16 *g"
+    assert parse_signature(spelt) == parse_signature(plain)
+
+
 def test_strided_tensor_is_passed_when_that_is_asked_for(saxpy):
-    y, x = np.zeros(1, np.float32), ws.array(X, saxpy.device)
+    y, x = np.zeros(1, np.float32), ws.array(X, device=saxpy.device)
     saxpy(y, ws.read(x[3::2], strided=True), 1, 1, grid=1)
     assert y[0] == 3
     with pytest.raises(ws.InvalidError, match="negative stride"):
@@ -142,5 +152,7 @@ def test_wrong_source_is_refused(tmp_path):
         ws.Source("f", "code", path=KERNELS)
     with pytest.raises(TypeError, match="`options` to be a list"):
         ws.Kernel(ws.Source("f", "code", options="-O3"))
+    with pytest.raises(TypeError, match="`defines` to be a dict"):
+        ws.Kernel(ws.Source("f", "code", defines=["A=1"]))
     with pytest.raises(FileNotFoundError):
         ws.Kernel(ws.Source("f", path=tmp_path / "absent.cu"), "cpu")

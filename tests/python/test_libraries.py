@@ -135,3 +135,9 @@ def test_pytorch_captures_a_kernel(cuda, device, saxpy):
     graph.replay()
     graph.replay()
     assert y.tolist() == [17] * 4
+
+
+def test_pending_negation_is_not_dropped():
+    negated = pytest.importorskip("torch").tensor([1j]).conj().imag
+    with pytest.raises(BufferError, match="resolve_neg"):
+        ws.asarray(negated)

@@ -88,7 +88,7 @@ def test_any_layout_is_read_rightly(circuit, device, view):
 
 def test_queued_query_works_in_place_on_strided_arrays(circuit, device):
     stream, p = ws.Stream(device), chances(6)
-    on_device, wide = ws.array(p, device), ws.zeros((3, 4), device=device)
+    on_device, wide = ws.array(p, device=device), ws.zeros((3, 4), device=device)
     out = {"log_z": wide[:, ::2]}
     plan = ws.Plan(circuit, device, caller_workspace=True)
     result = plan.evaluate(on_device[::2], input="probabilities", out=out, stream=stream)
@@ -107,7 +107,7 @@ def test_waiting_query_writes_numpy_arrays_on_any_device(circuit, device):
 
 
 def test_queued_query_never_copies_an_input(circuit, device):
-    backwards = ws.array(chances(3), device)[::-1]
+    backwards = ws.array(chances(3), device=device)[::-1]
     with pytest.raises(ws.InvalidError, match="make it contiguous"):
         ws.Plan(circuit, device).evaluate(backwards, input="logits", stream=ws.Stream(device))
 
@@ -120,7 +120,7 @@ def test_undefined_row_raises_and_keeps_the_others(circuit, device):
         plan.evaluate(p, input="probabilities")
     np.testing.assert_allclose(caught.value.result.log_z, log_z(p))
 
-    status = plan.evaluate(ws.array(p, device), input="probabilities").status
+    status = plan.evaluate(ws.array(p, device=device), input="probabilities").status
     assert status.numpy()[:, 0].tolist() == [0, ws.RowStatus.UNDEFINED, 0]
     with pytest.raises(ws.UndefinedError, match="root that does not exist"):
         plan.evaluate(p[0], input="probabilities", root=2**32)
@@ -157,7 +157,7 @@ def test_threads_and_streams_share_one_plan(circuit, device):
 
     def work(rows):
         p, stream = chances(rows), ws.Stream(device) if rows % 2 else None
-        given = ws.array(p, device)
+        given = ws.array(p, device=device)
         results = [plan.evaluate(given, input="probabilities", stream=stream) for _ in range(10)]
         for result in results:
             np.testing.assert_allclose(result.log_z, log_z(p))
@@ -166,9 +166,10 @@ def test_threads_and_streams_share_one_plan(circuit, device):
         list(pool.map(work, range(40, 48)))
 
 
-def test_store_spares_the_second_lowering(circuit, tmp_path):
-    plans = [ws.Plan(circuit, "cpu", store=ws.Store(tmp_path)) for _ in range(2)]
-    assert [plan.info.from_store for plan in plans] == [False, True]
+def test_store_spares_the_second_lowering(circuit, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARMSTART_CACHE_DIR", str(tmp_path))
+    plans = [ws.Plan(circuit, "cpu", store=store) for store in (ws.Store(tmp_path), True, False)]
+    assert [plan.info.from_store for plan in plans] == [False, True, False]
 
 
 P = chances(3)
@@ -179,15 +180,15 @@ FROZEN = np.broadcast_to(np.zeros((3, 2)), (3, 2))
     ("changes", "error", "message"),
     [
         (
-            {"true": P[:, :3]},
+            {"weights": P[:, :3]},
             ValueError,
-            r"`true` to have shape \(\.\.\., 4\), but it has \(3, 3\)",
+            r"`weights` to have shape \(\.\.\., 4\), but it has \(3, 3\)",
         ),
-        ({"true": P.astype("f4")}, TypeError, "`true` to hold float64, but it holds float32"),
-        ({"true": P.astype(">f8")}, TypeError, "byte order"),
-        ({"true": np.ma.masked_less(P, 0.5)}, TypeError, "masked"),
-        ({"true": "weights"}, TypeError, "`true` to hold float64"),
-        ({"false": P}, TypeError, "one for 'probabilities' and 'logits', but got 2"),
+        ({"weights": P.astype("f4")}, TypeError, "`weights` to hold float64, but it holds float32"),
+        ({"weights": P.astype(">f8")}, TypeError, "byte order"),
+        ({"weights": np.ma.masked_less(P, 0.5)}, TypeError, "masked"),
+        ({"weights": "weights"}, TypeError, "`weights` to hold float64"),
+        ({"weights_false": P}, TypeError, "one for 'probabilities' and 'logits', but got 2"),
         ({"input": "log_weights"}, TypeError, "two tables"),
         ({"input": "odds"}, ValueError, "`input` to be one of 'log_weights', "),
         ({"evidence": P > 0.5}, TypeError, "`evidence` to hold int8, but it holds bool"),
@@ -197,11 +198,13 @@ FROZEN = np.broadcast_to(np.zeros((3, 2)), (3, 2))
         ({"out": {"log_z": P}}, ValueError, r"shape \(3, 2\), but it has \(3, 4\)"),
         ({"out": {"log_z": FROZEN}}, ValueError, "writable"),
         ({"out": {"log_z": P[:, :2]}}, ValueError, "overlaps"),
+        ({"out": np.zeros(())}, TypeError, "`out` to be a dict"),
+        ({"upstream": [1.0, 1.0]}, TypeError, "gradients=True"),
         ({"stream": "main"}, TypeError, "expected a stream"),
     ],
 )
 def test_wrong_argument_says_what_was_expected(circuit, changes, error, message):
-    arguments = {"true": P, "input": "probabilities"} | changes
+    arguments = {"weights": P, "input": "probabilities"} | changes
     with pytest.raises(error, match=message):
         ws.Plan(circuit, "cpu").evaluate(**arguments)
 
@@ -217,12 +220,14 @@ def test_wrong_plan_says_what_was_expected(circuit):
         ws.Plan("sudoku.nnf")
     with pytest.raises(ws.InvalidError, match="`max_rows` to be at least 1"):
         ws.Plan(circuit, "cpu", max_rows=0)
+    with pytest.raises(TypeError, match="integer"):
+        ws.Plan(circuit, "cpu", purpose="assignments").sample(P, input="logits", samples=None)
 
 
 def test_wrong_device_says_what_was_expected(circuit, cuda):
-    with pytest.raises(ws.InvalidError, match="`true` on cpu:0, but it is on cuda:0"):
-        ws.Plan(circuit, "cpu").evaluate(ws.array(P, cuda), input="logits")
-    with pytest.raises(ws.InvalidError, match="`true` on cuda:0, but it is on cpu:0"):
+    with pytest.raises(ws.InvalidError, match="`weights` on cpu:0, but it is on cuda:0"):
+        ws.Plan(circuit, "cpu").evaluate(ws.array(P, device=cuda), input="logits")
+    with pytest.raises(ws.InvalidError, match="`weights` on cuda:0, but it is on cpu:0"):
         ws.Plan(circuit, cuda).evaluate(P, input="logits", stream=ws.Stream(cuda))
     with pytest.raises(ws.InvalidError, match="a stream of cuda:0, but got one of cpu:0"):
         ws.Plan(circuit, cuda).evaluate(P, input="logits", stream=ws.Stream("cpu"))

@@ -25,7 +25,7 @@ def test_wgsl_kernel_finds_its_device_and_runs_on_numpy_and_in_a_graph(monkeypat
     np.testing.assert_array_equal(y, 2 * x + 1)
 
     stream, total = ws.Stream(saxpy.device), ws.zeros(100, "float32", saxpy.device)
-    step = ws.array(x, saxpy.device)
+    step = ws.array(x, device=saxpy.device)
     with stream.capture() as graph:
         saxpy(total, step, 3, 100, grid=2, stream=stream)
     graph.instantiate()(stream=stream)
@@ -44,7 +44,7 @@ def test_circuit_runs_on_vulkan():
 
 @pytest.mark.parametrize("name", ["vulkan", "webgpu"])
 def test_array_is_copied_to_the_host_and_not_lent(name):
-    values = ws.array(np.arange(6, dtype=np.int8), present(name))
+    values = ws.array(np.arange(6, dtype=np.int8), device=present(name))
     assert values[1::2].numpy().tolist() == [1, 3, 5]
     with pytest.raises(BufferError, match="numpy"):
         np.from_dlpack(values)

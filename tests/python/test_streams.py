@@ -80,7 +80,7 @@ def capture_chain(saxpy, y, x, a=1):
 
 
 def test_graph_runs_only_when_replayed_and_sees_new_values(saxpy, device):
-    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device, dtype="float32")
+    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device=device, dtype="float32")
     graph, _ = capture_chain(saxpy, y, x)
     assert not y.numpy().any()
 
@@ -102,7 +102,7 @@ def test_reading_an_array_waits_for_a_replay_that_writes_it(saxpy, device, hold)
 
 
 def test_optimised_graph_is_smaller_and_gives_the_same(saxpy, device):
-    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device, dtype="float32")
+    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device=device, dtype="float32")
     graph, scratch = capture_chain(saxpy, y, x)
     fast = graph.optimise(temporaries=[scratch])
     fast.instantiate()()
@@ -116,7 +116,7 @@ def test_optimised_graph_is_smaller_and_gives_the_same(saxpy, device):
 
 
 def test_update_takes_new_arguments(saxpy, device):
-    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device, dtype="float32")
+    y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device=device, dtype="float32")
     replay = capture_chain(saxpy, y, x)[0].instantiate()
     replay.update(capture_chain(saxpy, y, x, a=5)[0])
     replay()

@@ -12,7 +12,6 @@ from torch import Tensor
 
 import warmstart
 from warmstart import _native
-from warmstart._errors import logger
 from warmstart._plan import INPUTS, Purpose
 
 # An address, and unless the table is dense, the strides of its rows and columns in elements.
@@ -30,14 +29,6 @@ _MOST_ROWS = 1 << 30
 _KEY_VERSION = 1
 
 
-def _open_store() -> warmstart.Store | None:
-    try:
-        return warmstart.Store()
-    except warmstart.Error as error:
-        logger.warning("a lowered circuit will not be kept: %s", error)
-        return None
-
-
 class _Runner:
     """A plan, for one thread at a time: an evaluation may be several launches."""
 
@@ -51,7 +42,7 @@ class _Runner:
             max_rows=max_rows,
             purpose=purpose,
             caller_workspace=index != _CPU,
-            store=_open_store(),
+            store=True,
         )
         self.workspace_bytes = self.plan.info.workspace_bytes
         self.lock = threading.Lock()
