@@ -99,6 +99,7 @@ def main() -> None:
     if options.epochs < 1:
         parser.error("--epochs must be at least 1")
 
+    torch.set_num_threads(1)  # The network is so small that threads only wait for each other.
     torch.manual_seed(options.seed)
     pixels, digits = load_digits(return_X_y=True)
     order = torch.randperm(len(digits))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,12 +18,13 @@ __all__ = ["CircuitLayer", "MostProbable"]
 
 _STORED_VERSION = 1
 _SEEDS = 1 << 62
+_INTEGERS = (int, np.integer)
 
 
 class MostProbable(NamedTuple):
     """Each row's heaviest model."""
 
-    assignment: Tensor
+    assignments: Tensor
     """int8, of shape ``(*batch, variables)``: 1 for true, -1 for false, 0 if there is no model."""
     log_weight: Tensor
     """Of shape ``batch``."""
@@ -87,7 +89,7 @@ class CircuitLayer(torch.nn.Module):
         root: Tensor | int | None = None,
     ) -> Tensor:
         """log Z, of shape ``batch``; for many roots and no ``root``, ``(*batch, roots)``."""
-        if isinstance(root, int):
+        if isinstance(root, _INTEGERS):
             root = self._fixed_root(root, weights)
         if torch.compiler.is_compiling() or _autograd.needs_dispatcher(
             weights, weights_false, evidence, root
@@ -127,9 +129,9 @@ class CircuitLayer(torch.nn.Module):
     ) -> MostProbable:
         """Each row's heaviest model and its log weight, which is not differentiable."""
         arguments = self._arguments(weights, weights_false, evidence, root)
-        assignment, log_weight = torch.ops.warmstart.most_probable(*arguments)
+        assignments, log_weight = torch.ops.warmstart.most_probable(*arguments)
         return MostProbable(
-            assignment,
+            assignments,
             _autograd.without_derivative(log_weight, "most_probable", weights, weights_false),
         )
 
@@ -169,7 +171,7 @@ class CircuitLayer(torch.nn.Module):
     ) -> tuple[str, str, Tensor, Tensor | None, Tensor | None, Tensor | None]:
         """What every operator starts with."""
         _tables.expect_tensor("weights", weights)
-        if isinstance(root, int):
+        if isinstance(root, _INTEGERS):
             root = self._fixed_root(root, weights)
         for name, value in ("weights_false", weights_false), ("evidence", evidence), ("root", root):
             if value is not None:

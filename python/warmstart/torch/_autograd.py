@@ -45,6 +45,14 @@ def wants_gradients(weights: Tensor, weights_false: Tensor | None) -> bool:
     )
 
 
+def refuse_transforms(*tables: Tensor | None) -> None:
+    """PyTorch's own refusal would ask the caller to rewrite an autograd.Function."""
+    if torch._C._are_functorch_transforms_active() and any(
+        table is not None and torch._C._functorch.is_gradtrackingtensor(table) for table in tables
+    ):
+        raise NotImplementedError("torch.func cannot differentiate a circuit; use torch.autograd")
+
+
 class _NoDerivative(torch.autograd.Function):
     """Ties a result to what it depends on, so that differentiating it fails instead of giving 0."""
 

@@ -48,6 +48,7 @@ def _log_z(
     evidence: Tensor | None = None,
     root: Tensor | None = None,
 ) -> Tensor:
+    _autograd.refuse_transforms(weights, weights_false)
     plans = _plans.of_key(circuit)
     batch, tables = _tables.arrange(
         plans.variables, plans.roots, input, weights, weights_false, evidence, root

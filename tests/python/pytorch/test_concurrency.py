@@ -78,7 +78,7 @@ def test_forked_workers_evaluate_while_the_parent_does():
     best = data.layer.most_probable(data.logits[:, 0])
     for batches in epochs:
         assert_accurate(torch.cat([log_z for log_z, _ in batches]), expected)
-        assert torch.equal(torch.cat([found.assignment for _, found in batches]), best.assignment)
+        assert torch.equal(torch.cat([found.assignments for _, found in batches]), best.assignments)
 
 
 def test_two_ranks_match_one_process_and_prepare_each_circuit_once(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 import torch
 
@@ -35,6 +36,7 @@ MISTAKES = [
     ("logits", {"root": BYTES[:, 0].to("meta")}, ValueError, "root on cpu"),
     ("logits", {"root": [0, 0]}, TypeError, "root to be a tensor"),
     ("logits", {"root": 1}, ValueError, "a root from 0 to 0, got 1"),
+    ("logits", {"root": np.int64(1)}, ValueError, "a root from 0 to 0, got 1"),
     ("logits", {"root": -1}, ValueError, "a root from 0 to 0, got -1"),
 ]
 
@@ -59,6 +61,12 @@ def test_a_query_of_many_roots_needs_one():
     for method in layer.marginals, layer.most_probable, layer.sample:
         with pytest.raises(TypeError, match="expected a root, since the circuit has 3"):
             method(GOOD)
+
+
+@pytest.mark.parametrize("transform", [torch.func.grad, torch.func.jacrev])
+def test_a_derivative_by_torch_func_is_refused_plainly(transform):
+    with pytest.raises(NotImplementedError, match=r"use torch\.autograd"):
+        transform(make_layer())(GOOD[0])
 
 
 @pytest.mark.parametrize("shape", [3, (-1, -1)])

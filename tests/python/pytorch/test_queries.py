@@ -37,7 +37,7 @@ def test_marginals_and_the_most_probable_agree_with_enumeration(device, input, b
 
     best = layer.most_probable(*weights, **given)
     assert_accurate(best.log_weight, logs.amax(-1).to(dtype))
-    torch.testing.assert_close(best.assignment, worlds[logs.argmax(-1)].to(torch.int8))
+    torch.testing.assert_close(best.assignments, worlds[logs.argmax(-1)].to(torch.int8))
 
 
 def test_marginals_are_exact_at_the_ends(device):
@@ -79,7 +79,7 @@ def test_a_row_without_a_model_gets_zeros(device):
     evidence = torch.ones(VARIABLES, dtype=torch.int8, device=device)
     best = layer.most_probable(logits, evidence=evidence)
     assert best.log_weight == -torch.inf
-    assert not best.assignment.any()
+    assert not best.assignments.any()
     assert not layer.marginals(logits, evidence=evidence).any()
     assert not layer.sample(logits, evidence=evidence).any()
 
