@@ -10,11 +10,10 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/word_list.h"
 #include "kernel/directives.h"
 #include "kernel/language.h"
 #include "kernel/request.h"
-
-typedef WS_ARRAY(const char *) string_array;
 
 typedef struct walk {
     ws_snapshot *snapshot;
@@ -24,10 +23,10 @@ typedef struct walk {
     ws_header_visitor visit;           /* Or NULL. */
     void *context;
 
-    WS_ARRAY(size_t) queue;      /* The sightings of files to read. */
-    ws_map scanned;              /* A file, in a folder, by their numbers. */
-    string_array option_folders; /* Named by options such as -isystem. */
-    string_array hiders;         /* The includers in which a macro supplies a name. */
+    WS_ARRAY(size_t) queue;         /* The sightings of files to read. */
+    ws_map scanned;                 /* A file, in a folder, by their numbers. */
+    ws_string_array option_folders; /* Named by options such as -isystem. */
+    ws_string_array hiders;         /* The includers in which a macro supplies a name. */
     bool hides_test;
 
     const char *includer; /* What is being scanned: a path, or a name in memory. */
@@ -106,8 +105,8 @@ static bool is_in_memory(const ws_kernel_source *source, const char *name)
 static void note_absence(walk *state, const char *name)
 {
     const ws_text *own = &state->unlisted->own_included;
-    for (size_t at = 0; at < own->count; at += strlen(own->items + at) + 1)
-        if (strcmp(own->items + at, name) == 0)
+    for (const char *header = NULL; (header = ws_next_word(own, header));)
+        if (strcmp(header, name) == 0)
             return;
     state->snapshot->is_partial |= state->source->path || state->source->include_dir_count;
 }
@@ -150,7 +149,7 @@ static ws_status on_directive(void *context, const ws_directive *directive)
     state->hides_test |= directive->is_test;
     state->snapshot->is_partial |= !directive->is_test && !state->compiled;
 
-    const string_array *hiders = &state->hiders;
+    const ws_string_array *hiders = &state->hiders;
     if (hiders->count && hiders->items[hiders->count - 1] == state->includer)
         return WS_OK;
     return ws_array_push(&state->hiders, state->includer);
@@ -307,8 +306,7 @@ static ws_status cover_hidden_names(walk *state)
     for (size_t at = 0; at < state->queue.count && (state->hiders.count || own->count); at++)
         WS_TRY(search_for_hidden_name(state, state->queue.items[at]));
 
-    for (size_t at = 0; at < own->count; at += strlen(own->items + at) + 1) {
-        const char *name = own->items + at;
+    for (const char *name = NULL; (name = ws_next_word(own, name));) {
         if (source->path)
             WS_TRY(probe_for_own_header(state, folder_of(source->path), name));
         for (size_t each = 0; each < source->include_dir_count; each++)
@@ -344,8 +342,9 @@ static ws_status cover_hidden_tests(walk *state)
 static ws_status walk_all(walk *state)
 {
     const ws_text *read = state->compiled ? &state->compiled->included : &(ws_text){0};
-    for (size_t at = 0, index; at < read->count; at += strlen(read->items + at) + 1) {
-        WS_TRY(ws_snapshot_look(state->snapshot, read->items + at, &index));
+    for (const char *path = NULL; (path = ws_next_word(read, path));) {
+        size_t index;
+        WS_TRY(ws_snapshot_look(state->snapshot, path, &index));
         WS_TRY(enqueue(state, index));
     }
 

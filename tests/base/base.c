@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/sized.h"
+#include "base/word_list.h"
 #include "support/support.h"
 
 static void long_message_survives_added_context(void **state)
@@ -85,6 +86,25 @@ static void structs_of_other_versions_are_read_by_their_size(void **state)
     assert_fails(ws_sized_read(&ours, older), WS_INVALID, "set it to sizeof the struct");
 }
 
+static void word_list_gives_back_each_word_even_an_empty_one(void **state)
+{
+    (void)state;
+    ws_text list = {0};
+    assert_null(ws_next_word(&list, NULL));
+    assert_ok(ws_add_word(&list, "-D%s=%d", "SIZE", 4));
+    assert_ok(ws_add_word(&list, "%s", ""));
+    assert_ok(ws_add_word(&list, "two words"));
+
+    ws_string_array words = {0};
+    assert_ok(ws_split_words(&list, &words));
+    assert_int_equal(words.count, 3);
+    assert_string_equal(words.items[0], "-DSIZE=4");
+    assert_string_equal(words.items[1], "");
+    assert_string_equal(words.items[2], "two words");
+    ws_array_free(&words);
+    ws_text_free(&list);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +112,7 @@ int main(void)
         cmocka_unit_test(map_agrees_with_a_plain_table),
         cmocka_unit_test(array_keeps_its_items_when_it_cannot_grow),
         cmocka_unit_test(key_keeps_fields_apart),
+        cmocka_unit_test(word_list_gives_back_each_word_even_an_empty_one),
         cmocka_unit_test(structs_of_other_versions_are_read_by_their_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/word_list.h"
+
 enum { NOTE_BYTES = 512 };
 
 void ws_journal_add(ws_journal *journal, ws_pass pass, bool applied, ws_node node,
@@ -17,7 +19,7 @@ void ws_journal_add(ws_journal *journal, ws_pass pass, bool applied, ws_node nod
     if (ws_array_push(&journal->notes, (ws_note){pass, applied, node, journal->texts.count}) !=
         WS_OK)
         journal->texts.status = WS_NO_MEMORY;
-    ws_text_print(&journal->texts, "%s%c", text, '\0');
+    ws_add_word(&journal->texts, "%s", text);
 }
 
 void ws_journal_free(ws_journal *journal)

@@ -210,8 +210,7 @@ static ws_status run_command(job *work)
     const char *line = strstr(log->items, "error: ");
     while (line && line > log->items && line[-1] != '\n')
         line--;
-    if (line && strncmp(line, ENTRY_FILE, strlen(ENTRY_FILE)) == 0 &&
-        work->translation.reaches_entry)
+    if (line && ws_starts_with(line, ENTRY_FILE) && work->translation.reaches_entry)
         return no_such_entry(work, line);
     return ws_fail_with_log(log->items);
 }
@@ -244,14 +243,13 @@ static void report_included(job *work)
 {
     static const char ours[] = "/" INCLUDE_FOLDER "/";
     const ws_text *included = &work->translation.included;
-    for (size_t at = 0; at < included->count; at += strlen(included->items + at) + 1) {
-        const char *path = included->items + at;
+    for (const char *path = NULL; (path = ws_next_word(included, path));) {
         if (strstr(path, "/stdc-predef.h")) /* GCC reads this one unasked. */
             continue;
 
-        if (strncmp(path, work->folder.items, work->folder.count) != 0)
+        if (!ws_starts_with(path, work->folder.items))
             ws_add_word(&work->result->included, "%s", path);
-        else if (strncmp(path + work->folder.count, ours, strlen(ours)) == 0)
+        else if (ws_starts_with(path + work->folder.count, ours))
             ws_add_word(&work->result->own_included, "%s",
                         path + work->folder.count + strlen(ours));
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/word_list.h"
 
 /* A machine with no compiler takes any release's modules from a cache. tests/stored runs an old
  * one, so a change to the contract that leaves this as it is fails there. */
@@ -55,7 +56,7 @@ static bool find_symbols(object file, Elf64_Shdr *symbols, Elf64_Shdr *names)
 static bool is_bookkeeping(const char *name)
 {
     return strstr(name, "__warmstart") || strstr(name, "__tls_guard") ||
-           strncmp(name, "_ZGV", strlen("_ZGV")) == 0;
+           ws_starts_with(name, "_ZGV");
 }
 
 /* What the translator makes of `extern __shared__` in a function: a reference, set on first use. */
@@ -63,12 +64,12 @@ static bool is_guarded_reference(const ws_text *names, const Elf64_Sym *symbol)
 {
     static const char guard[] = "_ZGVZ", local[] = "_ZZ";
     const char *name = names->items + symbol->st_name;
-    if (symbol->st_size != sizeof(void *) || strncmp(name, local, strlen(local)) != 0)
+    if (symbol->st_size != sizeof(void *) || !ws_starts_with(name, local))
         return false;
 
-    for (const char *at = names->items; at < names->items + names->count; at += strlen(at) + 1)
-        if (strncmp(at, guard, strlen(guard)) == 0 &&
-            strcmp(at + strlen(guard), name + strlen(local)) == 0)
+    for (const char *other = NULL; (other = ws_next_word(names, other));)
+        if (ws_starts_with(other, guard) &&
+            strcmp(other + strlen(guard), name + strlen(local)) == 0)
             return true;
     return false;
 }
@@ -77,10 +78,9 @@ static bool is_guarded_reference(const ws_text *names, const Elf64_Sym *symbol)
  * local, with plain names. */
 static bool is_from_source(const char *name, const Elf64_Sym *symbol)
 {
-    if (strcmp(name, "warmstart_kernel") == 0 ||
-        strncmp(name, "__odr_asan", strlen("__odr_asan")) == 0)
+    if (strcmp(name, "warmstart_kernel") == 0 || ws_starts_with(name, "__odr_asan"))
         return false;
-    return ELF64_ST_BIND(symbol->st_info) != STB_LOCAL || strncmp(name, "_Z", 2) == 0;
+    return ELF64_ST_BIND(symbol->st_info) != STB_LOCAL || ws_starts_with(name, "_Z");
 }
 
 static ws_status add_symbol(ws_image_facts *facts, const Elf64_Sym *symbol)

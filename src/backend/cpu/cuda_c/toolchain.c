@@ -13,12 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/file.h"
 
 enum { OPEN_FOLDERS = 8 };
-
-typedef WS_ARRAY(char *) word_list;
 
 static bool is_program(const char *path)
 {
@@ -69,12 +66,11 @@ ws_status ws_toolchain_find(ws_text *path)
                                    "clang++, or name one in WARMSTART_CXX");
 }
 
-static ws_status split_words(const ws_text *words, word_list *list)
+/* As a new process takes them, with NULL after the last. */
+static ws_status split_words(const ws_text *list, ws_string_array *words)
 {
-    WS_TRY(words->status);
-    for (size_t at = 0; at < words->count; at += strlen(words->items + at) + 1)
-        WS_TRY(ws_array_push(list, words->items + at));
-    return ws_array_push(list, NULL);
+    WS_TRY(ws_split_words(list, words));
+    return ws_array_push(words, NULL);
 }
 
 /* Leaves out what would change the code behind the cache's back, or the language of the log. */
@@ -94,7 +90,7 @@ static void copy_environment(const char *folder, ws_text *variables)
     for (char **variable = environ; variable && *variable; variable++) {
         bool kept = true;
         for (size_t index = 0; index < WS_COUNT_OF(dropped); index++)
-            kept &= strncmp(*variable, dropped[index], strlen(dropped[index])) != 0;
+            kept &= !ws_starts_with(*variable, dropped[index]);
         if (kept)
             ws_add_word(variables, "%s", *variable);
     }
@@ -159,7 +155,7 @@ static ws_status run(char *const *words, char *const *variables, const char *log
 ws_status ws_toolchain_run(const ws_text *command, const char *folder, ws_text *log)
 {
     ws_text environment = {0}, log_path = {0};
-    word_list words = {0}, variables = {0};
+    ws_string_array words = {0}, variables = {0};
     copy_environment(folder, &environment);
 
     ws_status status = ws_text_print(&log_path, "%s/log", folder);
@@ -168,7 +164,8 @@ ws_status ws_toolchain_run(const ws_text *command, const char *folder, ws_text *
     if (status == WS_OK)
         status = split_words(&environment, &variables);
     if (status == WS_OK)
-        status = run(words.items, variables.items, log_path.items, log);
+        status =
+            run((char *const *)words.items, (char *const *)variables.items, log_path.items, log);
 
     ws_array_free(&words);
     ws_array_free(&variables);

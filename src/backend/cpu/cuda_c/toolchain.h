@@ -2,15 +2,12 @@
 #ifndef WS_CUDA_C_TOOLCHAIN_H
 #define WS_CUDA_C_TOOLCHAIN_H
 
-#include "base/text.h"
+#include "base/word_list.h"
 
 /* $WARMSTART_CXX, or else the first of c++, g++ and clang++ on $PATH. WS_UNAVAILABLE if none. */
 ws_status ws_toolchain_find(ws_text *path);
 
-/* A command line is a text of words, each followed by a NUL. This appends one word. */
-#define ws_add_word(words, ...) (ws_text_print(words, __VA_ARGS__), ws_text_append(words, "", 1))
-
-/* Runs a command whose first word is a path, and appends what it printed to `log`.
+/* Runs a list of words, the first of which is a path, and appends what it printed to `log`.
  * WS_COMPILE_ERROR, with no message, if it ran and reported a failure. */
 ws_status ws_toolchain_run(const ws_text *command, const char *folder, ws_text *log);
 

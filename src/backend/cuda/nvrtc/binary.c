@@ -6,6 +6,7 @@
 
 #include "backend/cuda/nvrtc/toolkit.h"
 #include "base/memory.h"
+#include "base/word_list.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%"
 
@@ -19,7 +20,7 @@ static void list_ptx(const char *text, ws_text *kernels)
         const char *name = at + strspn(at, " \t\r\n");
         size_t length = WS_MIN(strspn(name, NAME_CHARACTERS), INT_MAX);
         if (name > at && length)
-            ws_text_print(kernels, "%.*s%c", (int)length, name, '\0');
+            ws_add_word(kernels, "%.*s", (int)length, name);
     }
 }
 
@@ -102,9 +103,9 @@ static ws_status fail_to_choose(const ws_kernel_source *source, const ws_text *k
                                 bool several)
 {
     ws_text list = {0};
-    for (size_t at = 0; at < kernels->count; at += strlen(kernels->items + at) + 1) {
+    for (const char *kernel = NULL; (kernel = ws_next_word(kernels, kernel));) {
         bool full = list.count > LISTED_BYTES;
-        ws_text_print(&list, "%s%s", at ? ", " : "", full ? "..." : kernels->items + at);
+        ws_text_print(&list, "%s%s", list.count ? ", " : "", full ? "..." : kernel);
         if (full)
             break;
     }
@@ -119,8 +120,7 @@ static ws_status choose(const ws_kernel_source *source, const ws_text *kernels, 
 {
     const char *match = source->entry;
     size_t matches = 0;
-    for (size_t at = 0; at < kernels->count; at += strlen(kernels->items + at) + 1) {
-        const char *candidate = kernels->items + at;
+    for (const char *candidate = NULL; (candidate = ws_next_word(kernels, candidate));) {
         if (strcmp(candidate, source->entry) == 0)
             return ws_text_append(symbol, candidate, strlen(candidate));
         if (mangles(candidate, source->entry) && strcmp(candidate, match) != 0) {

@@ -9,8 +9,8 @@
 #include "backend/cuda/image.h"
 #include "backend/cuda/nvrtc/toolkit.h"
 #include "backend/cuda/ptx.h"
-#include "base/array.h"
 #include "base/file.h"
+#include "base/word_list.h"
 
 /* The front end reads the name expressions from a header of this name, after all the others. */
 #define NAME_MAP "__nv_name_map"
@@ -18,16 +18,14 @@
 /* The oldest architectures that have targets such as "sm_90a" and "sm_100f". */
 enum { FIRST_WITH_A = 90, FIRST_WITH_F = 100 };
 
-typedef WS_ARRAY(const char *) string_array;
-
 typedef struct compilation {
     const ws_nvrtc *nvrtc;
     const ws_kernel_source *source;
     const char *target;
     ws_text name;  /* The program's. */
     ws_text words; /* The options, each followed by a NUL. */
-    string_array header_names;
-    string_array header_texts;
+    ws_string_array header_names;
+    ws_string_array header_texts;
     nvrtcProgram program;
     int listing; /* A file in memory for the paths of the headers, or -1. */
     char listing_path[32];
@@ -44,14 +42,14 @@ static ws_status check(const compilation *work, nvrtcResult outcome)
 
 static void add_word(compilation *work, const char *flag, const char *value)
 {
-    ws_text_print(&work->words, "%s%s%c", flag, value, '\0');
+    ws_add_word(&work->words, "%s%s", flag, value);
 }
 
 /* NVRTC trims an option, and so would take "headers " for another folder. */
 static void add_folder(compilation *work, const char *folder)
 {
     bool ends_in_blank = isspace((unsigned char)folder[strlen(folder) - 1]);
-    ws_text_print(&work->words, "--include-path=%s%s%c", folder, ends_in_blank ? "/" : "", '\0');
+    ws_add_word(&work->words, "--include-path=%s%s", folder, ends_in_blank ? "/" : "");
 }
 
 /* The 90 of "sm_90", "sm_90a" or "compute_90"; 0 for anything else. */
@@ -187,11 +185,8 @@ static ws_status run_once(compilation *work, ws_text *log, nvrtcResult *outcome)
                                               work->header_texts.items, work->header_names.items)));
     WS_TRY(check(work, nvrtc->nvrtcAddNameExpression(work->program, source->entry)));
 
-    string_array options = {0};
-    ws_status status = WS_OK;
-    const ws_text *words = &work->words;
-    for (size_t at = 0; at < words->count && status == WS_OK; at += strlen(words->items + at) + 1)
-        status = ws_array_push(&options, words->items + at);
+    ws_string_array options = {0};
+    ws_status status = ws_split_words(&work->words, &options);
     if (status == WS_OK)
         *outcome = nvrtc->nvrtcCompileProgram(work->program, (int)options.count, options.items);
     ws_array_free(&options);
@@ -251,7 +246,7 @@ static ws_status run(compilation *work, ws_compile_result *result)
         if (!missing || has_header(work, missing->name))
             return explain_failure(work, outcome, log);
         WS_TRY(add_header(work, *missing));
-        WS_TRY(ws_text_append(&result->own_included, missing->name, strlen(missing->name) + 1));
+        WS_TRY(ws_add_word(&result->own_included, "%s", missing->name));
     }
 }
 
@@ -315,9 +310,9 @@ static void note_header(const compilation *work, const char *path, ws_compile_re
 {
     const char *own = name_in_toolkit(work->nvrtc->toolkit, path);
     if (own)
-        ws_text_append(&result->own_included, own, strlen(own) + 1);
+        ws_add_word(&result->own_included, "%s", own);
     else if (!is_in_memory(work, path))
-        ws_text_append(&result->included, path, strlen(path) + 1);
+        ws_add_word(&result->included, "%s", path);
 }
 
 static ws_status read_listing(const compilation *work, ws_compile_result *result)

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/word_list.h"
 
 #define LIBRARY_STEM "libnvrtc.so."
 
@@ -118,8 +119,9 @@ static bool try_loader_cache(search *hunt)
     ws_text cache = {0};
     bool found = false;
     if (ws_file_read("/etc/ld.so.cache", &cache) == WS_OK)
-        for (size_t at = 0; at < cache.count && !found; at += strlen(cache.items + at) + 1)
-            found = cache.items[at] == '/' && try_if_nvrtc(hunt, cache.items + at);
+        for (const char *path = NULL; !found && (path = ws_next_word(&cache, path));)
+            found = *path == '/' && try_if_nvrtc(hunt, path);
+
     ws_text_free(&cache);
     return found;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/word_list.h"
 #include "graph/passes/fusion/options.h"
 #include "graph/passes/fusion/unit.h"
 #include "graph/passes/fusion/words.h"
@@ -11,8 +12,6 @@
 extern const char ws_fusion_prelude[];
 
 enum { NAME_BYTES = 64, NAMED_STAGES = 4 };
-
-typedef WS_ARRAY(const char *) string_array;
 
 typedef struct writer {
     const ws_fusion_layout *layout;
@@ -22,16 +21,9 @@ typedef struct writer {
     ws_text entry;
     ws_text code;
     WS_ARRAY(ws_header) headers;
-    string_array defines;
-    string_array options;
+    ws_string_array defines;
+    ws_string_array options;
 } writer;
-
-/* The name after `name` in a list, or the first if that is NULL; NULL after the last. */
-static const char *next_name(const ws_text *list, const char *name)
-{
-    size_t at = name ? (size_t)(name - list->items) + strlen(name) + 1 : 0;
-    return at < list->count ? list->items + at : NULL;
-}
 
 static const ws_kernel_source *source_of(const ws_fusion_layout *layout, size_t stage)
 {
@@ -72,7 +64,7 @@ static void open_unit(writer *self, const ws_unit *unit)
 {
     ws_text *code = &self->code;
     if (follows_other_headers(self, unit))
-        for (const char *macro = NULL; (macro = next_name(&unit->macros, macro));)
+        for (const char *macro = NULL; (macro = ws_next_word(&unit->macros, macro));)
             ws_text_print(code,
                           "#if defined(%s) && !defined(__ws_built_in_%s)\n#error one defines or "
                           "tests the macro "
@@ -81,7 +73,7 @@ static void open_unit(writer *self, const ws_unit *unit)
 
     /* A function in the namespace would otherwise hide the built-in ones of its name. */
     ws_text_print(code, "namespace __ws_unit%zu {\n", unit->number);
-    for (const char *function = NULL; (function = next_name(&unit->builtins, function));)
+    for (const char *function = NULL; (function = ws_next_word(&unit->builtins, function));)
         ws_text_print(code, "#ifndef %s\nusing ::%s;\n#endif\n", function, function);
 
     for (size_t root = 0; root < WS_UNIT_ROOTS; root++)
@@ -105,7 +97,7 @@ static void write_unit(writer *self, const ws_unit *unit)
     }
 
     ws_text_print(code, "}\n");
-    for (const char *macro = NULL; (macro = next_name(&unit->macros, macro));)
+    for (const char *macro = NULL; (macro = ws_next_word(&unit->macros, macro));)
         ws_text_print(code, "#ifdef __ws_set_%s\n#undef __ws_set_%s\n#undef %s\n#endif\n", macro,
                       macro, macro);
     for (size_t stage = 0; stage < self->layout->stage_count; stage++)
@@ -136,7 +128,7 @@ static ws_status write_code(writer *self)
     ws_text_print(&self->code, "%s\n", ws_fusion_prelude);
     for (const ws_unit *unit = self->units; unit < self->units + self->unit_count; unit++) {
         in_registers &= !unit->needs_real_addresses;
-        for (const char *macro = NULL; (macro = next_name(&unit->macros, macro));)
+        for (const char *macro = NULL; (macro = ws_next_word(&unit->macros, macro));)
             ws_text_print(&self->code, "#ifdef %s\n#define __ws_built_in_%s\n#endif\n", macro,
                           macro);
     }
@@ -159,7 +151,7 @@ static ws_status list_headers(writer *self)
 }
 
 static ws_status list_settings(const ws_kernel_source *source, ws_setting_kind kind,
-                               string_array *list)
+                               ws_string_array *list)
 {
     const char *setting;
     for (size_t at = 0; (setting = ws_next_setting(source, kind, &at));)
