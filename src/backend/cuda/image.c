@@ -1,10 +1,10 @@
 #include "backend/cuda/image.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backend/cuda/ptx.h"
+#include "backend/elf_file.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -25,28 +25,16 @@ typedef struct fatbin_entry {
     uint64_t body_size;
 } fatbin_entry;
 
-static bool holds(size_t size, uint64_t offset, uint64_t length)
-{
-    return offset <= size && length <= size - offset;
-}
-
 static ws_status check_part(const char *image, const char *part, size_t size, uint64_t offset,
                             uint64_t length)
 {
-    if (holds(size, offset, length))
+    if (ws_bytes_hold(size, offset, length))
         return WS_OK;
 
     return ws_fail(WS_BAD_INPUT,
                    "the %s is truncated or damaged: it has %zu bytes, but %s takes %llu at offset "
                    "%llu",
                    image, size, part, (unsigned long long)length, (unsigned long long)offset);
-}
-
-static Elf64_Shdr section_at(const char *bytes, const Elf64_Ehdr *header, size_t index)
-{
-    Elf64_Shdr section;
-    memcpy(&section, bytes + header->e_shoff + index * sizeof section, sizeof section);
-    return section;
 }
 
 static ws_status check_cubin(const char *bytes, size_t size)
@@ -66,8 +54,9 @@ static ws_status check_cubin(const char *bytes, size_t size)
                       (uint64_t)header.e_phnum * header.e_phentsize));
 
     /* Some of NVIDIA's own section types give a size in device memory, and have no bytes here. */
+    const ws_elf file = {bytes, size, header};
     for (size_t index = 0; index < header.e_shnum; index++) {
-        Elf64_Shdr section = section_at(bytes, &header, index);
+        Elf64_Shdr section = ws_elf_section(&file, index);
         bool has_bytes = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
         if (section.sh_type != SHT_NULL)
             WS_TRY(check_part("cubin", "a section", size, section.sh_offset,
@@ -113,7 +102,7 @@ static const char *skip_space_and_comments(const char *text)
 static ws_status check_ptx(const char *text, size_t size, ws_cuda_image *image)
 {
     const char *start = skip_space_and_comments(text);
-    if (strncmp(start, ".version", strlen(".version")) != 0)
+    if (!ws_starts_with(start, ".version"))
         return ws_fail(WS_BAD_INPUT,
                        "these %zu bytes are not a cubin, a fatbin, or PTX, which starts with "
                        ".version",
@@ -158,7 +147,7 @@ enum { ATTRIBUTE_PARAMETER_BYTES = 0x19 };
 static uint64_t parameter_bytes(const char *notes, size_t size)
 {
     note next;
-    for (size_t at = 0; holds(size, at, sizeof next); at += sizeof next) {
+    for (size_t at = 0; ws_bytes_hold(size, at, sizeof next); at += sizeof next) {
         memcpy(&next, notes + at, sizeof next);
         if (next.format == FORMAT_SHORT && next.attribute == ATTRIBUTE_PARAMETER_BYTES)
             return next.value;
@@ -171,48 +160,41 @@ static uint64_t parameter_bytes(const char *notes, size_t size)
 ws_status ws_cuda_cubin_parameters(const char *bytes, size_t size, ws_map *spans)
 {
     static const char prefix[] = ".nv.info.";
-    Elf64_Ehdr header;
-    memcpy(&header, bytes, sizeof header);
-    Elf64_Shdr names = section_at(bytes, &header, header.e_shstrndx);
+    ws_elf file;
+    if (!ws_elf_open(bytes, size, &file))
+        return WS_OK;
 
-    for (size_t index = 0; index < header.e_shnum; index++) {
-        Elf64_Shdr section = section_at(bytes, &header, index);
-        if (!holds(size, names.sh_offset, section.sh_name) ||
-            !holds(size, section.sh_offset, section.sh_size))
-            continue;
-
-        const char *name = bytes + names.sh_offset + section.sh_name;
-        if (strncmp(name, prefix, strlen(prefix)) != 0)
+    for (size_t index = 0; index < file.header.e_shnum; index++) {
+        Elf64_Shdr section = ws_elf_section(&file, index);
+        const char *name = ws_elf_section_name(&file, section);
+        const char *notes = ws_elf_content(&file, section);
+        if (!notes || !ws_starts_with(name, prefix))
             continue;
 
         name += strlen(prefix);
-        uint64_t span = parameter_bytes(bytes + section.sh_offset, section.sh_size);
+        uint64_t span = parameter_bytes(notes, section.sh_size);
         if (span != WS_MAP_ABSENT)
             WS_TRY(ws_map_add(spans, ws_hash(name, strlen(name)), span));
     }
     return WS_OK;
 }
 
-static const char *string_at(const char *bytes, size_t size, const Elf64_Shdr *table, size_t offset)
+/* True too if its symbols cannot be read. */
+static bool cubin_has_variables(const char *bytes, size_t size)
 {
-    return holds(size, table->sh_offset, offset) ? bytes + table->sh_offset + offset : "";
-}
+    ws_elf file;
+    ws_elf_symbols symbols;
+    if (!ws_elf_open(bytes, size, &file) || !ws_elf_find_symbols(&file, &symbols))
+        return true;
 
-static bool table_has_variables(const char *bytes, size_t size, const Elf64_Ehdr *header,
-                                const Elf64_Shdr *table)
-{
-    Elf64_Shdr section_names = section_at(bytes, header, header->e_shstrndx);
-    Elf64_Shdr names = section_at(bytes, header, table->sh_link);
-    for (size_t index = 0; index < table->sh_size / sizeof(Elf64_Sym); index++) {
-        Elf64_Sym symbol;
-        memcpy(&symbol, bytes + table->sh_offset + index * sizeof symbol, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_SECTION || symbol.st_shndx >= header->e_shnum)
+    for (size_t index = 0; index < symbols.count; index++) {
+        Elf64_Sym symbol = ws_elf_symbol(&symbols, index);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_SECTION)
             continue;
 
-        size_t offset = section_at(bytes, header, symbol.st_shndx).sh_name;
-        const char *section = string_at(bytes, size, &section_names, offset);
+        const char *section = ws_elf_section_name(&file, ws_elf_section(&file, symbol.st_shndx));
         if ((ws_starts_with(section, ".nv.global") || ws_starts_with(section, ".nv.constant3")) &&
-            !ws_ptx_name_is_compilers(string_at(bytes, size, &names, symbol.st_name)))
+            !ws_ptx_name_is_compilers(ws_elf_string(&file, symbols.names, symbol.st_name)))
             return true;
     }
     return false;
@@ -226,13 +208,5 @@ bool ws_cuda_image_has_variables(const char *bytes, size_t size, ws_cuda_image_k
     const size_t mark = sizeof WS_CUBIN_USES_NO_VARIABLES;
     if (size >= mark && memcmp(bytes + size - mark, WS_CUBIN_USES_NO_VARIABLES, mark) == 0)
         return false;
-
-    Elf64_Ehdr header;
-    memcpy(&header, bytes, sizeof header);
-    for (size_t index = 0; index < header.e_shnum; index++) {
-        Elf64_Shdr table = section_at(bytes, &header, index);
-        if (table.sh_type == SHT_SYMTAB && table.sh_link < header.e_shnum)
-            return table_has_variables(bytes, size, &header, &table);
-    }
-    return true;
+    return cubin_has_variables(bytes, size);
 }

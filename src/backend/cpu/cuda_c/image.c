@@ -1,8 +1,8 @@
 #include "backend/cpu/cuda_c/image.h"
 
-#include <elf.h>
 #include <string.h>
 
+#include "backend/elf_file.h"
 #include "base/hash.h"
 #include "base/word_list.h"
 
@@ -10,46 +10,11 @@
  * one, so a change to the contract that leaves this as it is fails there. */
 static const uint64_t contract_version = 1;
 
-typedef struct object {
-    const char *bytes;
-    size_t size;
-} object;
-
 ws_status ws_image_seal(ws_text *shared_object)
 {
     WS_TRY(ws_text_append(shared_object, &contract_version, sizeof contract_version));
     ws_key digest = ws_key_of(shared_object->items, shared_object->count);
     return ws_text_append(shared_object, &digest, sizeof digest);
-}
-
-static bool holds(object file, uint64_t offset, uint64_t size)
-{
-    return offset <= file.size && size <= file.size - offset;
-}
-
-static bool read_item(object file, uint64_t table, uint64_t index, void *item, size_t size)
-{
-    if (!holds(file, table, (index + 1) * size))
-        return false;
-    memcpy(item, file.bytes + table + index * size, size);
-    return true;
-}
-
-static bool find_symbols(object file, Elf64_Shdr *symbols, Elf64_Shdr *names)
-{
-    Elf64_Ehdr header;
-    if (!read_item(file, 0, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
-
-    for (size_t index = 0; index < header.e_shnum; index++) {
-        if (!read_item(file, header.e_shoff, index, symbols, sizeof *symbols))
-            return false;
-        if (symbols->sh_type == SHT_SYMTAB)
-            return read_item(file, header.e_shoff, symbols->sh_link, names, sizeof *names) &&
-                   holds(file, names->sh_offset, names->sh_size);
-    }
-    return false;
 }
 
 /* The shim's own variables, and those that C++ keeps to initialise others once. */
@@ -103,16 +68,18 @@ ws_status ws_image_read(const void *image, size_t size, ws_image_facts *facts)
 {
     ws_key digest;
     uint64_t version;
-    object file = {image, size - sizeof version - sizeof digest};
     if (size < sizeof version + sizeof digest)
         return ws_fail(WS_BAD_INPUT, "%zu bytes are too few for a module of the CPU back end",
                        size);
+    size_t object_bytes = size - sizeof version - sizeof digest;
+    const char *seal = (const char *)image + object_bytes;
+    memcpy(&version, seal, sizeof version);
+    memcpy(&digest, seal + sizeof version, sizeof digest);
 
-    memcpy(&version, file.bytes + file.size, sizeof version);
-    memcpy(&digest, file.bytes + file.size + sizeof version, sizeof digest);
-    Elf64_Shdr symbols, names;
-    if (!ws_key_equal(digest, ws_key_of(file.bytes, file.size + sizeof version)) ||
-        !find_symbols(file, &symbols, &names))
+    ws_elf file;
+    ws_elf_symbols symbols;
+    if (!ws_key_equal(digest, ws_key_of(image, object_bytes + sizeof version)) ||
+        !ws_elf_open(image, object_bytes, &file) || !ws_elf_find_symbols(&file, &symbols))
         return ws_fail(WS_BAD_INPUT,
                        "these %zu bytes are damaged, or are not a module of the CPU back end",
                        size);
@@ -120,14 +87,13 @@ ws_status ws_image_read(const void *image, size_t size, ws_image_facts *facts)
     if (version != contract_version)
         return ws_fail(WS_UNSUPPORTED, "another release of warmstart compiled this CPU module");
 
-    facts->object_bytes = file.size;
-    WS_TRY(ws_text_append(&facts->names, file.bytes + names.sh_offset, names.sh_size));
-
-    Elf64_Sym symbol;
-    for (size_t index = 0; index < symbols.sh_size / sizeof symbol &&
-                           read_item(file, symbols.sh_offset, index, &symbol, sizeof symbol);
-         index++)
+    facts->object_bytes = object_bytes;
+    WS_TRY(
+        ws_text_append(&facts->names, ws_elf_content(&file, symbols.names), symbols.names.sh_size));
+    for (size_t index = 0; index < symbols.count; index++) {
+        Elf64_Sym symbol = ws_elf_symbol(&symbols, index);
         WS_TRY(add_symbol(facts, &symbol));
+    }
     return WS_OK;
 }
 

@@ -1,10 +1,10 @@
 /* Finding a kernel's symbol in PTX or a cubin, whose C++ names are mangled. */
 #include <ctype.h>
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backend/cuda/nvrtc/toolkit.h"
+#include "backend/elf_file.h"
 #include "base/memory.h"
 #include "base/word_list.h"
 
@@ -24,55 +24,20 @@ static void list_ptx(const char *text, ws_text *kernels)
     }
 }
 
-typedef struct cubin {
-    const char *bytes;
-    size_t size;
-    Elf64_Ehdr header;
-} cubin;
-
-static bool holds(const cubin *file, uint64_t offset, uint64_t size)
-{
-    return offset <= file->size && size <= file->size - offset;
-}
-
-static bool read_section(const cubin *file, size_t index, Elf64_Shdr *section)
-{
-    if (index >= file->header.e_shnum)
-        return false;
-    memcpy(section, file->bytes + file->header.e_shoff + index * sizeof *section, sizeof *section);
-    return holds(file, section->sh_offset, section->sh_size);
-}
-
-static void list_symbols(const cubin *file, const Elf64_Shdr *table, const Elf64_Shdr *names,
-                         ws_text *kernels)
-{
-    for (size_t at = 0; at < table->sh_size / sizeof(Elf64_Sym); at++) {
-        Elf64_Sym symbol;
-        memcpy(&symbol, file->bytes + table->sh_offset + at * sizeof symbol, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & CUDA_ENTRY_MARK) ||
-            symbol.st_name >= names->sh_size)
-            continue;
-
-        const char *name = file->bytes + names->sh_offset + symbol.st_name;
-        ws_text_append(kernels, name, strnlen(name, names->sh_size - symbol.st_name));
-        ws_text_append(kernels, "", 1);
-    }
-}
-
 static void list_cubin(const char *bytes, size_t size, ws_text *kernels)
 {
-    cubin file = {.bytes = bytes, .size = size};
-    if (size < sizeof file.header || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return;
-    memcpy(&file.header, bytes, sizeof file.header);
-    if (!holds(&file, file.header.e_shoff, file.header.e_shnum * sizeof(Elf64_Shdr)))
+    ws_elf file;
+    ws_elf_symbols symbols;
+    if (!ws_elf_open(bytes, size, &file) || !ws_elf_find_symbols(&file, &symbols))
         return;
 
-    Elf64_Shdr table, names;
-    for (size_t index = 0; index < file.header.e_shnum; index++)
-        if (read_section(&file, index, &table) && table.sh_type == SHT_SYMTAB &&
-            read_section(&file, table.sh_link, &names))
-            list_symbols(&file, &table, &names, kernels);
+    for (size_t index = 0; index < symbols.count; index++) {
+        Elf64_Sym symbol = ws_elf_symbol(&symbols, index);
+        const char *name = ws_elf_string(&file, symbols.names, symbol.st_name);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & CUDA_ENTRY_MARK) &&
+            *name)
+            ws_add_word(kernels, "%s", name);
+    }
 }
 
 /* Whether `symbol` is an overload or an instance of the function `entry`, such as "filters::blur".
