@@ -39,14 +39,20 @@ __attribute__((constructor)) static void find_own_folder(void)
         *own_folder = '\0';
 }
 
-static bool is_in(const char *folder, const char *name, char found[PATH_MAX])
+typedef struct search {
+    const char *name;
+    char *found; /* PATH_MAX bytes. */
+} search;
+
+static bool is_in(void *context, const char *folder)
 {
+    const search *hunt = context;
     char path[PATH_MAX];
-    return *folder && snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
-           realpath(path, found);
+    return *folder && snprintf(path, sizeof path, "%s/%s", folder, hunt->name) < (int)sizeof path &&
+           realpath(path, hunt->found);
 }
 
-static bool is_on_library_path(const char *name, char found[PATH_MAX])
+bool ws_search_library_path(bool (*has)(void *context, const char *folder), void *context)
 {
     bool is_found = false;
 #ifdef __GLIBC__
@@ -60,20 +66,20 @@ static bool is_on_library_path(const char *name, char found[PATH_MAX])
         const Dl_serpath *list = folders->dls_serpath;
         size_t count = dlinfo(program, RTLD_DI_SERINFO, folders) == 0 ? size.dls_cnt : 0;
         for (size_t index = 0; index < count && !is_found; index++)
-            is_found = is_in(list[index].dls_name, name, found);
+            is_found = has(context, list[index].dls_name);
     }
     ws_free(folders);
     if (program)
         dlclose(program);
 #else
-    (void)name;
-    (void)found;
+    (void)has, (void)context;
 #endif
     return is_found;
 }
 
 bool ws_find_companion(const char *name, char path[PATH_MAX])
 {
-    return is_in(own_folder, name, path) || is_on_library_path(name, path) ||
-           is_in(WS_INSTALL_LIBDIR, name, path);
+    search hunt = {name, path};
+    return is_in(&hunt, own_folder) || ws_search_library_path(is_in, &hunt) ||
+           is_in(&hunt, WS_INSTALL_LIBDIR);
 }

@@ -10,4 +10,8 @@
  * path and in the folder that the build was configured to install in. */
 bool ws_find_companion(const char *name, char path[PATH_MAX]);
 
+/* Whether `has` accepts a folder of the program's run path, of LD_LIBRARY_PATH or of the system's,
+ * which it is given in the loader's order. Only glibc tells them. */
+bool ws_search_library_path(bool (*has)(void *context, const char *folder), void *context);
+
 #endif

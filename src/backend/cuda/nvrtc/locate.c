@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/companion.h"
 #include "backend/cuda/nvrtc/toolkit.h"
 #include "base/build_id.h"
 #include "base/file.h"
@@ -91,26 +92,9 @@ static bool try_python_environment(search *hunt, const char *root)
     return found;
 }
 
-/* The program's run path, LD_LIBRARY_PATH and the system's folders. */
-static bool try_loader_folders(search *hunt)
+static bool try_loader_folder(void *hunt, const char *folder)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
-    Dl_serinfo sizes;
-    Dl_serinfo *folders = NULL;
-    if (program && dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) == 0)
-        folders = ws_allocate(WS_MAX(sizes.dls_size, sizeof sizes), 1);
-
-    bool found = false;
-    if (folders && dlinfo(program, RTLD_DI_SERINFOSIZE, folders) == 0 &&
-        dlinfo(program, RTLD_DI_SERINFO, folders) == 0) {
-        const Dl_serpath *paths = folders->dls_serpath;
-        for (unsigned at = 0; at < folders->dls_cnt && !found; at++)
-            found = try_folder(hunt, paths[at].dls_name, PATH_MAX, "");
-    }
-    ws_free(folders);
-    if (program)
-        dlclose(program);
-    return found;
+    return try_folder(hunt, folder, PATH_MAX, "");
 }
 
 /* In every version of its format, the loader's cache holds whole paths that end in NUL. */
@@ -129,9 +113,10 @@ static bool try_loader_cache(search *hunt)
 static bool try_everywhere(search *hunt)
 {
     return dl_iterate_phdr(try_loaded_copy, hunt) || try_root(hunt, secure_getenv("CUDA_HOME")) ||
-           try_root(hunt, secure_getenv("CUDA_PATH")) || try_loader_folders(hunt) ||
-           try_loader_cache(hunt) || try_root(hunt, "/usr/local/cuda") ||
-           try_root(hunt, "/opt/cuda") || try_root(hunt, secure_getenv("CONDA_PREFIX")) ||
+           try_root(hunt, secure_getenv("CUDA_PATH")) ||
+           ws_search_library_path(try_loader_folder, hunt) || try_loader_cache(hunt) ||
+           try_root(hunt, "/usr/local/cuda") || try_root(hunt, "/opt/cuda") ||
+           try_root(hunt, secure_getenv("CONDA_PREFIX")) ||
            dl_iterate_phdr(try_beside_loaded_package, hunt) ||
            try_python_environment(hunt, secure_getenv("VIRTUAL_ENV")) ||
            try_python_environment(hunt, secure_getenv("CONDA_PREFIX"));
