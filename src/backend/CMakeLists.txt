@@ -16,7 +16,5 @@ set_source_files_properties(companion.c TARGET_DIRECTORY warmstart_objects PROPE
     COMPILE_DEFINITIONS "WS_INSTALL_LIBDIR=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")
 
 foreach(backend cpu cuda vulkan webgpu metal)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${backend}/CMakeLists.txt)
-        add_subdirectory(${backend})
-    endif()
+    add_subdirectory(${backend})
 endforeach()

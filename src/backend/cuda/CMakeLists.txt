@@ -1,6 +1,8 @@
 # Only headers are needed to build: the driver and NVRTC are loaded at run time.
 set(cuda_hints ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda)
 find_path(CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ${cuda_hints} PATH_SUFFIXES include)
+
+# NVIDIA's wheels for CUDA 12 keep each component's headers in a folder of its own.
 find_path(NVRTC_INCLUDE_DIR nvrtc.h
     HINTS ${CUDA_INCLUDE_DIR} ${CUDA_INCLUDE_DIR}/../../cuda_nvrtc/include)
 option(WARMSTART_CUDA "Build the CUDA back end if its headers are there" ON)
@@ -30,6 +32,7 @@ target_sources(warmstart_objects PRIVATE
     executable.c
     image.c
     import.c
+    litter.c
     lower.c
     memory.c
     module.c

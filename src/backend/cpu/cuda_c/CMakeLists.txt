@@ -14,7 +14,8 @@ target_sources(warmstart_objects PRIVATE
     scheduler.c
     toolchain.c
     translate.c
-    warp.c)
+    warp.c
+    workspace.c)
 
 # A block's fibers all run on one thread and share nothing with another, so the thread sanitizer has
 # nothing to find here; and it would need about a megabyte for each fiber that it was told of.

@@ -11,6 +11,7 @@
 #include "backend/cpu/cuda_c/shim.h"
 #include "backend/cpu/cuda_c/toolchain.h"
 #include "backend/cpu/cuda_c/translate.h"
+#include "backend/cpu/cuda_c/workspace.h"
 #include "base/build_id.h"
 #include "base/hash.h"
 #include "base/memory.h"

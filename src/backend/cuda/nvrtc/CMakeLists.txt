@@ -1,6 +1,3 @@
-# NVIDIA's wheels for CUDA 12 keep each component's headers in a folder of its own.
-find_path(NVRTC_INCLUDE_DIR nvrtc.h REQUIRED
-    HINTS ${CUDA_INCLUDE_DIR} ${CUDA_INCLUDE_DIR}/../../cuda_nvrtc/include)
 target_include_directories(warmstart_objects SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
 
 target_sources(warmstart_objects PRIVATE
