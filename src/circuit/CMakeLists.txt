@@ -1,5 +1,5 @@
 target_sources(warmstart_objects PRIVATE
-    assignment.c
+    assigner.c
     builder.c
     cache/cache.c
     cache/contents.c
@@ -10,7 +10,6 @@ target_sources(warmstart_objects PRIVATE
     circuit.c
     constraints.c
     decomposable.c
-    evaluation.c
     finish.c
     free_variables.c
     host.c
@@ -23,6 +22,8 @@ target_sources(warmstart_objects PRIVATE
     lowering/stored.c
     plan.c
     precision.c
+    requests.c
+    submit.c
     support.c
     tables.c
     upload.c)

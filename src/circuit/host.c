@@ -4,7 +4,7 @@
 
 typedef struct transfer {
     ws_plan *plan;
-    ws_request request;
+    ws_plan_request request;
     char *arrays[WS_TABLE_COUNT]; /* At the next row to evaluate. */
     size_t row_bytes[WS_TABLE_COUNT];
 } transfer;
@@ -22,7 +22,7 @@ static ws_status reserve_staging(ws_plan *plan, int table, size_t size)
 static ws_status enqueue_rows(transfer *state, size_t rows)
 {
     ws_plan *plan = state->plan;
-    ws_request *request = &state->request;
+    ws_plan_request *request = &state->request;
     request->rows = rows;
     request->workspace = plan->host_workspace;
 
@@ -51,7 +51,7 @@ static ws_status enqueue_rows(transfer *state, size_t rows)
     return WS_OK;
 }
 
-static ws_status run_staged(ws_plan *plan, const ws_request *request, const ws_job *job)
+static ws_status run_staged(ws_plan *plan, const ws_plan_request *request, const ws_job *job)
 {
     transfer state = {.plan = plan, .request = *request};
     for (int table = 0; table < WS_TABLE_COUNT; table++) {
@@ -88,7 +88,7 @@ static bool outputs_are_apart(const ws_job *job)
     return true;
 }
 
-static ws_status run_in_place(ws_plan *plan, const ws_request *request, ws_job *job)
+static ws_status run_in_place(ws_plan *plan, const ws_plan_request *request, ws_job *job)
 {
     WS_TRY(ws_check_input(request, &job->settings, (const void *const *)job->tables));
     WS_TRY(ws_plan_check_purpose(plan, request->samples, ws_job_wants_gradients(job)));
@@ -97,7 +97,7 @@ static ws_status run_in_place(ws_plan *plan, const ws_request *request, ws_job *
                                    plan->workspace ? plan->workspace : plan->host_workspace);
 }
 
-static ws_status run(ws_plan *plan, const ws_request *request, ws_job *job)
+static ws_status run(ws_plan *plan, const ws_plan_request *request, ws_job *job)
 {
     if (!plan->host_stream)
         WS_TRY(ws_stream_create(plan->device, NULL, &plan->host_stream));
@@ -121,7 +121,7 @@ static ws_status report_undefined(const int32_t *statuses, size_t rows, size_t c
     return WS_OK;
 }
 
-ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
+ws_status ws_plan_submit_host(ws_plan *plan, ws_plan_request request,
                               const void *const arrays[WS_TABLE_COUNT])
 {
     ws_job job;

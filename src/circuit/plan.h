@@ -96,17 +96,17 @@ ws_status ws_plan_upload(ws_plan *plan, const ws_program *program, bool narrow);
 ws_status ws_plan_fit(const ws_plan *plan, size_t bytes, size_t extra_bytes, size_t wanted,
                       size_t *count);
 
-ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_request *request);
+ws_status ws_read_evaluation(const ws_evaluation *evaluation, ws_plan_request *request);
 
 /* Whether the plan was made for what is asked of it. */
 ws_status ws_plan_check_purpose(const ws_plan *plan, bool assignments, bool gradients);
 
 /* Checks a request against the plan, and queues it. */
-ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_request *request);
+ws_status ws_plan_submit(ws_plan *plan, ws_stream *stream, const ws_plan_request *request);
 
 /* Runs a request of any number of rows on dense arrays in host memory, which stand for its tables.
  */
-ws_status ws_plan_submit_host(ws_plan *plan, ws_request request,
+ws_status ws_plan_submit_host(ws_plan *plan, ws_plan_request request,
                               const void *const arrays[WS_TABLE_COUNT]);
 
 #endif

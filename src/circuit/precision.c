@@ -53,7 +53,8 @@ static double range_needed(const ws_program *program, const ws_settings *setting
            (settings->smooth ? program->used_variables : program->variables);
 }
 
-bool ws_fit_plain(const ws_program *program, ws_settings *settings)
+/* Sets `limits`. False if the range is too short for rows of ordinary weights. */
+static bool fit_plain(const ws_program *program, ws_settings *settings)
 {
     settings->limits = ws_plain_limits(settings);
     return -settings->limits.lowest >= range_needed(program, settings, PLAIN_BITS_PER_VARIABLE);
@@ -76,7 +77,10 @@ static double packed_noise(const ws_program *program, int spare_bits)
     return program->roundings * (ldexp(0x1p-53, spare_bits) + F64_ROUNDING);
 }
 
-bool ws_fit_packed(const ws_program *program, ws_settings *settings)
+/* Gives a packed number just the fraction that the accuracy needs in the worst case, and the rest
+ * to its exponent. Sets `limits`, `spare_bits` and `bias`. False if too little range is left for
+ * rows of ordinary weights. */
+static bool fit_packed(const ws_program *program, ws_settings *settings)
 {
     int spare_bits = MOST_SPARE_BITS;
     double most_noise = settings->is_f32 ? MOST_NOISE_F32 : MOST_NOISE_F64;
@@ -97,10 +101,10 @@ bool ws_fit_packed(const ws_program *program, ws_settings *settings)
 
 ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_format wanted)
 {
-    bool plain_suits = ws_fit_plain(program, settings);
+    bool plain_suits = fit_plain(program, settings);
     if (wanted ? wanted == WS_FORMAT_PLAIN : plain_suits)
         return WS_FORMAT_PLAIN;
-    if (ws_fit_packed(program, settings) && wanted != WS_FORMAT_SPLIT)
+    if (fit_packed(program, settings) && wanted != WS_FORMAT_SPLIT)
         return WS_FORMAT_PACKED;
 
     ws_fit_split(settings);

@@ -13,20 +13,12 @@ double ws_f64_noise(const ws_program *program);
 ws_limits ws_plain_limits(const ws_settings *settings);
 ws_limits ws_split_limits(const ws_settings *settings);
 
-/* Sets `limits`. False if the range is too short for rows of ordinary weights. */
-bool ws_fit_plain(const ws_program *program, ws_settings *settings);
-
 /* Sets `limits` and `bias`. */
 void ws_fit_split(ws_settings *settings);
 
-/* The first fast format that suits the program, or else `wanted` if that can be. Sets what the
- * functions for that format set. */
+/* The first fast format that suits the program, or else `wanted` if that can be. Sets `limits`, and
+ * `bias` and `spare_bits` where the format has them. */
 ws_format ws_choose_format(const ws_program *program, ws_settings *settings, ws_format wanted);
-
-/* Gives a packed number just the fraction that the accuracy needs in the worst case, and the rest
- * to its exponent. Sets `limits`, `spare_bits` and `bias`. False if too little range is left for
- * rows of ordinary weights. */
-bool ws_fit_packed(const ws_program *program, ws_settings *settings);
 
 /* Sets `limits` and `bias`. False unless the plan is for f32 and the program so small in variables
  * that 4 bytes keep the accuracy in the worst case, and the range that ordinary weights need. */

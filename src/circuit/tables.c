@@ -64,7 +64,7 @@ size_t ws_dense_row_bytes(const ws_settings *settings, int table)
     return width_of(settings, table) * ws_element_bytes(settings, table);
 }
 
-void ws_describe_request(const ws_request *request, bool roots_chosen, ws_settings *settings)
+void ws_describe_request(const ws_plan_request *request, bool roots_chosen, ws_settings *settings)
 {
     settings->input = request->input;
     settings->columns = roots_chosen || request->samples ? 1 : settings->root_count;
@@ -75,7 +75,7 @@ void ws_describe_request(const ws_request *request, bool roots_chosen, ws_settin
     settings->row_offset = request->row_offset;
 }
 
-ws_status ws_check_input(const ws_request *request, const ws_settings *settings,
+ws_status ws_check_input(const ws_plan_request *request, const ws_settings *settings,
                          const void *const tables[WS_TABLE_COUNT])
 {
     if ((unsigned)request->input > WS_INPUT_LOGITS)
@@ -109,7 +109,7 @@ static size_t stride_of(size_t given, size_t dense)
     return given ? given : dense;
 }
 
-static ws_status bind_table(const ws_device *device, const ws_request *request, int table,
+static ws_status bind_table(const ws_device *device, const ws_plan_request *request, int table,
                             ws_call *call)
 {
     const ws_table *given = &request->tables[table];
@@ -185,7 +185,7 @@ static ws_status check_outputs_apart(const ws_call *call)
     return WS_OK;
 }
 
-ws_status ws_bind_tables(const ws_device *device, const ws_request *request, ws_call *call)
+ws_status ws_bind_tables(const ws_device *device, const ws_plan_request *request, ws_call *call)
 {
     ws_describe_request(request, request->tables[WS_TABLE_ROOT].buffer != NULL, &call->settings);
     const void *buffers[WS_TABLE_COUNT];

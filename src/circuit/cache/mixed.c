@@ -130,7 +130,7 @@ ws_status ws_circuit_cache_evaluate_batch(ws_circuit_cache *cache, ws_stream *st
     WS_REQUIRE(evaluation);
     WS_TRY(ws_require_every_query(&cache->device_info, "batches of different circuits"));
     ws_batch_circuits chosen;
-    ws_request request;
+    ws_plan_request request;
     WS_TRY(ws_sized_read(&chosen, circuits));
     WS_TRY(ws_read_evaluation(evaluation, &request));
     WS_TRY(ws_cache_check_stream(cache, stream, false));

@@ -52,7 +52,7 @@ static ws_status evaluate(ws_circuit_cache *cache, ws_stream *stream, ws_cached 
     const ws_circuit_cache_tables *ours = &cache->tables;
     uint32_t index = ws_cached_slot(handle);
 
-    ws_request request = {.rows = 1, .workspace = cache->workspace};
+    ws_plan_request request = {.rows = 1, .workspace = cache->workspace};
     ws_table *tables = request.tables;
     tables[WS_TABLE_WEIGHTS_TRUE] = row_of(cache, ours->log_weights_true, index);
     tables[WS_TABLE_WEIGHTS_FALSE] = row_of(cache, ours->log_weights_false, index);
