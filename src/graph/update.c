@@ -118,10 +118,7 @@ ws_status ws_executable_update(ws_executable *executable, ws_graph *graph, ws_up
 static ws_status substitute(ws_dag *dag, size_t node, ws_command *stored, ws_dag **copy)
 {
     *copy = ws_object_retain(dag);
-    WS_TRY(ws_dag_unshare(copy));
-    ws_object_release((*copy)->nodes.items[node].command);
-    (*copy)->nodes.items[node].command = ws_object_retain(stored);
-    return WS_OK;
+    return ws_dag_replace(copy, node, stored);
 }
 
 static void swap(ws_dag **a, ws_dag **b)

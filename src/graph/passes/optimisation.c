@@ -233,7 +233,7 @@ static ws_status optimise(ws_optimisation *self, ws_device *device,
     WS_TRY(ws_optimisation_finish(self));
     WS_TRY(measure(self->source, self->dag, &journal->report));
     journal->report.note_count = journal->notes.count;
-    journal->report.seconds = (double)(ws_now() - start) / WS_NANOSECONDS_PER_SECOND;
+    journal->report.seconds = ws_seconds(ws_now() - start);
     return journal->texts.status;
 }
 

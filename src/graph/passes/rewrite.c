@@ -22,12 +22,6 @@ void ws_journal_add(ws_journal *journal, ws_pass pass, bool applied, ws_node nod
     ws_add_word(&journal->texts, "%s", text);
 }
 
-void ws_journal_free(ws_journal *journal)
-{
-    ws_array_free(&journal->notes);
-    ws_text_free(&journal->texts);
-}
-
 ws_status ws_rewrite_begin(ws_rewrite *work, ws_dag *steps, const ws_node *origins)
 {
     size_t count = steps->nodes.count;
@@ -50,7 +44,8 @@ void ws_rewrite_free(ws_rewrite *work)
     ws_free(work->places);
     ws_free(work->dead);
     ws_free(work->origins);
-    ws_journal_free(&work->journal);
+    ws_array_free(&work->journal.notes);
+    ws_text_free(&work->journal.texts);
     *work = (ws_rewrite){0};
 }
 

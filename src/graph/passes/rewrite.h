@@ -24,7 +24,6 @@ typedef struct ws_journal {
 /* A note that is not `applied` counts as a candidate that was left. */
 void ws_journal_add(ws_journal *journal, ws_pass pass, bool applied, ws_node node,
                     const char *format, ...) WS_PRINTF(5, 6);
-void ws_journal_free(ws_journal *journal);
 
 /* The nodes of the first DAG are its steps. */
 typedef struct ws_rewrite {
