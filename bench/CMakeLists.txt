@@ -19,7 +19,6 @@ add_executable(warmstart_bench
     launch.c
     main.c
     optimiser.c
-    peers.c
     streams.c
     turns.c)
 target_link_libraries(warmstart_bench PRIVATE bench_cells ${CMAKE_DL_LIBS})

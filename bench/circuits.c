@@ -1,11 +1,9 @@
 /* The circuit suite: log Z and every gradient, for each circuit at each batch size. */
 #include <dirent.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cell.h"
-#include "peers.h"
 
 static const cli_option ROWS = {"--rows", "N", "a batch size; default: 1, 128 and 4096", true};
 static const cli_option TYPE = {"--type", "f64|f32", "of the weights and the results", false};
@@ -18,10 +16,6 @@ static const cli_option AWAKE = {"--awake", NULL,
                                  "another process keeps the GPU at its full clocks", false};
 static const cli_option EXECUTOR = {"--executor", "auto|vector|shared|global|levels",
                                     "force an executor", false};
-static const cli_option PEERS = {"--peers", "FILE",
-                                 "run the cells listed there for this GPU, and compare;\n"
-                                 "columns: GPU, circuit, batch, microseconds",
-                                 false};
 
 enum { MOST_BATCHES = 32 };
 
@@ -53,15 +47,11 @@ typedef struct suite {
     size_t batches[MOST_BATCHES];
     size_t batch_count;
 
-    bench_peers peers;
-    double log_speedups, worst_speedup;
-    size_t compared;
 } suite;
 
 /* What the cells of one circuit and batch size share. */
 typedef struct batch {
     const char *name;
-    double peer_seconds;
     bench_workload work;
     weighting weights;
 } batch;
@@ -96,18 +86,11 @@ static void write_cell(cli_json *json, const batch *rows, const bench_cell *cell
     cli_json_end(json);
 }
 
-static void print_cell(suite *state, const batch *rows, const bench_cell *cell, double seconds)
+static void print_cell(const batch *rows, const bench_cell *cell, double seconds)
 {
-    printf("%-26s %9zu %6zu %-4s %-9s %-8s %12.1f", rows->name, rows->work.edges, cell->rows,
+    printf("%-26s %9zu %6zu %-4s %-9s %-8s %12.1f\n", rows->name, rows->work.edges, cell->rows,
            type_name(cell->options.type), mode_name(rows->weights),
            ws_executor_name(cell->info.executor), seconds * 1e6);
-    if (rows->peer_seconds > 0) {
-        double speedup = rows->peer_seconds / seconds;
-        printf(" %10.0f %7.1fx", rows->peer_seconds * 1e6, speedup);
-        state->log_speedups += log(speedup);
-        state->worst_speedup = state->compared++ ? fmin(state->worst_speedup, speedup) : speedup;
-    }
-    putchar('\n');
 }
 
 static cli_result wake(const suite *state, const bench_cell *cell)
@@ -138,7 +121,7 @@ static cli_result measure_cell(suite *state, const batch *rows, bench_cell *cell
     if (cli_has(state->arguments, &BENCH_TAKE_TURNS))
         write_cell(&(cli_json){.file = stdout}, rows, cell, seconds);
     else
-        print_cell(state, rows, cell, seconds);
+        print_cell(rows, cell, seconds);
     if (state->json)
         write_cell(state->json, rows, cell, seconds);
     return bench_end_turn(state->arguments);
@@ -167,13 +150,11 @@ static cli_result run_modes(suite *state, batch *rows)
     return CLI_DONE;
 }
 
-static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit, size_t size,
-                            double peer_seconds)
+static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit, size_t size)
 {
     batch rows = {
         .name = name,
 
-        .peer_seconds = peer_seconds,
         .work = {
             .circuit = circuit, .rows = size, .store = state->store, .tests_cpu = state->on_cpu}};
     cli_result result = run_modes(state, &rows);
@@ -185,13 +166,8 @@ static cli_result run_batch(suite *state, const char *name, ws_circuit *circuit,
 static cli_result run_circuit(suite *state, const char *name, ws_circuit *circuit)
 {
     cli_result result = CLI_DONE;
-    for (size_t at = 0; at < state->peers.count && result == CLI_DONE; at++) {
-        const bench_peer *peer = &state->peers.items[at];
-        if (strcmp(name, peer->circuit) == 0)
-            result = run_batch(state, name, circuit, peer->rows, peer->seconds);
-    }
-    for (size_t at = 0; !state->peers.count && at < state->batch_count && result == CLI_DONE; at++)
-        result = run_batch(state, name, circuit, state->batches[at], 0);
+    for (size_t at = 0; at < state->batch_count && result == CLI_DONE; at++)
+        result = run_batch(state, name, circuit, state->batches[at]);
 
     ws_circuit_release(circuit);
     return result;
@@ -306,15 +282,14 @@ static cli_result configure(suite *state, const cli_arguments *arguments)
     state->on_cpu = info.backend == WS_BACKEND_CPU;
     state->dozes = (info.features & WS_FEATURE_BINDINGS) &&
                    !(info.features & WS_FEATURE_SOFTWARE) && !cli_has(arguments, &AWAKE);
-    const char *peers = cli_value(arguments, &PEERS);
-    return peers ? bench_read_peers(peers, info.model, &state->peers) : CLI_DONE;
+    return CLI_DONE;
 }
 
 static cli_result run_all(suite *state, const cli_arguments *arguments)
 {
     CLI_TRY(configure(state, arguments));
-    printf("%-26s %9s %6s %-4s %-9s %-8s %12s%s\n", "circuit", "edges", "rows", "type", "mode",
-           "executor", "time us", state->peers.count ? "    peer us  faster" : "");
+    printf("%-26s %9s %6s %-4s %-9s %-8s %12s\n", "circuit", "edges", "rows", "type", "mode",
+           "executor", "time us");
     if (state->json)
         cli_json_array(state->json, "cells");
 
@@ -326,9 +301,6 @@ static cli_result run_all(suite *state, const cli_arguments *arguments)
         CLI_TRY(run_constraint(state, 50, 1000));
     }
 
-    if (state->compared)
-        printf("over %zu cells: geometric mean %.1fx, worst %.1fx\n", state->compared,
-               exp(state->log_speedups / (double)state->compared), state->worst_speedup);
     return CLI_DONE;
 }
 
@@ -336,7 +308,6 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 {
     suite state = {.arguments = arguments, .device = device, .json = json};
     cli_result result = run_all(&state, arguments);
-    free(state.peers.items);
     ws_store_release(state.store);
     bench_remove_folder(state.folder);
     return result;
@@ -347,5 +318,5 @@ const bench_suite BENCH_CIRCUITS = {
      "Time log Z and every gradient, with random weights in each row.",
      "Without files it makes circuits of its own. Every answer is checked before it is timed.",
      CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &ROWS, &TYPE, &AS_WRITTEN, &MASKS, &EVERY_MODE,
-                 &EXECUTOR, &PEERS, &AWAKE, &BENCH_TAKE_TURNS)},
+                 &EXECUTOR, &AWAKE, &BENCH_TAKE_TURNS)},
     run};
