@@ -12,6 +12,7 @@ add_executable(warmstart_bench
     answers.c
     circuit_cache.c
     circuits.c
+    driver.c
     first_gradient.c
     floor.c
     folders.c

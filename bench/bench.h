@@ -36,6 +36,11 @@ extern const bench_suite BENCH_STREAMS;
 cli_result bench_make_folder(char **folder);
 void bench_remove_folder(char *folder);
 
+bool bench_is_cuda(const ws_device *device);
+
+/* Makes a CUDA device's context current, and gives a function of its driver; NULL on failure. */
+void *bench_driver_function(const ws_device *device, const char *name);
+
 /* On the host's monotonic clock. */
 double bench_seconds(void);
 

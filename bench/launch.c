@@ -1,6 +1,4 @@
 /* The host's time for a launch, a replay and a change of graph, beside the raw driver's. */
-#include <dlfcn.h>
-
 #include "bench.h"
 
 extern const char bench_scale_cu[];
@@ -16,7 +14,6 @@ enum {
 
 /* These signatures have never changed, so the benchmark needs no CUDA header. */
 typedef struct raw_driver {
-    int (*set_context)(void *context);
     int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                   void *stream, void **values, void **extra);
@@ -170,11 +167,9 @@ static cli_result measure_row(fixture *self, const row *what, cli_json *json)
 
 static cli_result find_raw_driver(fixture *self)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    self->raw = (raw_driver){dlsym(library, "cuCtxSetCurrent"), dlsym(library, "cuLaunchKernel"),
-                             dlsym(library, "cuGraphLaunch")};
-    if (!self->raw.set_context || !self->raw.launch || !self->raw.replay ||
-        self->raw.set_context(ws_device_native(self->device)) != 0)
+    self->raw.launch = bench_driver_function(self->device, "cuLaunchKernel");
+    self->raw.replay = bench_driver_function(self->device, "cuGraphLaunch");
+    if (!self->raw.launch || !self->raw.replay)
         return cli_fail("cannot call the CUDA driver directly");
 
     self->function = ws_kernel_native(self->kernel);
@@ -205,7 +200,7 @@ static cli_result prepare(fixture *self)
         CLI_CHECK(ws_stream_end_capture(self->own, NULL, &self->graphs[index]));
     }
     CLI_CHECK(ws_graph_instantiate(self->graphs[0], &self->executable));
-    return ws_device_native(self->device) ? find_raw_driver(self) : CLI_DONE;
+    return bench_is_cuda(self->device) ? find_raw_driver(self) : CLI_DONE;
 }
 
 static cli_result measure(fixture *self, cli_json *json)

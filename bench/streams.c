@@ -1,7 +1,5 @@
 /* The host's time to get a stream, beside the raw driver's, and to learn that its work has ended.
  */
-#include <dlfcn.h>
-
 #include "bench.h"
 
 enum { BATCH = 16, ROUNDS = 501, CHAINS = 8, CHAIN_LENGTH = 8, NON_BLOCKING = 1 };
@@ -182,12 +180,9 @@ static cli_result build_tasks(fixture *self)
 
 static cli_result find_raw_driver(fixture *self)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    int (*set_context)(void *context) = dlsym(library, "cuCtxSetCurrent");
-    self->create_raw = dlsym(library, "cuStreamCreate");
-    self->destroy_raw = dlsym(library, "cuStreamDestroy_v2");
-    if (!set_context || !self->create_raw || !self->destroy_raw ||
-        set_context(ws_device_native(self->device)) != 0)
+    self->create_raw = bench_driver_function(self->device, "cuStreamCreate");
+    self->destroy_raw = bench_driver_function(self->device, "cuStreamDestroy_v2");
+    if (!self->create_raw || !self->destroy_raw)
         return cli_fail("cannot call the CUDA driver directly");
     return CLI_DONE;
 }
@@ -198,7 +193,7 @@ static cli_result prepare(fixture *self)
     CLI_CHECK(ws_stream_create(self->device, NULL, &self->stream));
     CLI_CHECK(ws_buffer_create(self->device, sizeof(int), NULL, &self->buffer));
     CLI_TRY(build_tasks(self));
-    return ws_device_native(self->device) ? find_raw_driver(self) : CLI_DONE;
+    return bench_is_cuda(self->device) ? find_raw_driver(self) : CLI_DONE;
 }
 
 static cli_result measure(fixture *self, cli_json *json)

@@ -96,6 +96,20 @@ def test_the_answers_for_peers_are_right_and_a_wrong_one_is_refused(program, tmp
                 batch.check(*wrong)
 
 
+def test_the_stream_suite_asks_for_the_cuda_driver_only_on_cuda(program, tmp_path):
+    def run(*words):
+        command = [program, *words, "--device", "vulkan"]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    if run("device").returncode and os.environ.get("CI") != "true":
+        pytest.skip("there is no Vulkan device")
+    done = run("streams", "--json", tmp_path / "streams.json")
+    assert done.returncode == 0, done.stderr
+    figures = json.loads((tmp_path / "streams.json").read_text())
+    assert "lease" in figures
+    assert "raw_create" not in figures
+
+
 def run_scripts(scripts, limit=60):
     results, failures = [], []
     jobs = [
