@@ -28,12 +28,10 @@ def queue_copy(stream: Stream, to: Tensor, of: Tensor) -> None:
 
 def queue_fill(stream: Stream, tensor: Tensor, value: complex) -> None:
     target = _take_target(tensor, stream)
-    if isinstance(value, int) and value == 0:
-        pattern = b"\0"
-    elif not target.dtype.names:
-        pattern = as_number(value, "`value`", target.dtype).tobytes()
-    else:
+    if target.dtype.names and value != 0:
         raise TypeError(f"only 0 can fill an array of {_dlpack.name_of(target.dtype)}")
+    clears = target.dtype.names or (isinstance(value, int) and value == 0)
+    pattern = b"" if clears else as_number(value, "`value`", target.dtype).tobytes()
     pattern = pattern if any(pattern) else b"\0"
     _native.stream_fill(stream._handle, target._buffer, target._offset, target.nbytes, pattern)
     stream._note([target._uses])

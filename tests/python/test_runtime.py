@@ -1,7 +1,6 @@
 """Devices, the store, errors, logging, fork and exit."""
 
 import ast
-import inspect
 import logging
 import pickle
 import re
@@ -61,6 +60,14 @@ def test_warning_of_the_library_reaches_logging(tmp_path, caplog):
     assert str(store.path) in caplog.text
 
 
+def test_kernel_cache_with_no_store_leaves_the_disk_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("WARMSTART_CACHE_DIR", str(tmp_path / "cache"))
+    for store in (False, True):
+        with pytest.raises(ws.CompileError):
+            ws.KernelCache("cpu", store=store).build(ws.Source("f", "#error"))
+        assert (tmp_path / "cache").exists() == store
+
+
 @pytest.mark.parametrize("raised", ["KeyboardInterrupt", "TimeoutError"])
 def test_signal_during_a_call_that_logs_reaches_the_program(tmp_path, raised):
     # The load waits for the pipe, and then warns that its nodes are too few.
@@ -110,7 +117,8 @@ def test_everything_public_is_documented():
     page = (ROOT / "docs/python.md").read_text()
     for name in ws.__all__:
         value = getattr(ws, name)
-        assert inspect.getdoc(value), name
+        # A dataclass with no docstring is given its signature as one.
+        assert value.__doc__ and not value.__doc__.startswith(f"{name}("), name
         if isinstance(value, type) and issubclass(value, Exception):
             assert re.search(rf"\b{name}\b", page), name
 
