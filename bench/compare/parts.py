@@ -11,13 +11,14 @@ from pathlib import Path
 from . import files, generate, recorded
 from .session import Session, version_of
 from .targets import LARGE_EDGES
-from .turns import Record
+from .turns import Job, Record
 
 USUAL_BATCHES = [1, 128, 4096]
 LARGEST_BATCH_MOST_BYTES = 8 << 20
 # The slowest to prepare first.
 KLAY_PEERS = ("klay-compiled", "klay-jax", "klay-layers", "klay-torch")
 
+ROUNDS = 3
 PATIENCE = 12
 LEAST_SHARE_OF_LIMIT = 1 / 30
 
@@ -75,14 +76,35 @@ def gpu(session: Session, part: Record) -> None:
         run_klay(session, part["peers"], devices[0], batches, {})
 
 
+def keep_fastest(records: list[Record]) -> None:
+    """Leaves one record for each case that was timed in several rounds."""
+    fastest: dict[tuple[object, ...], Record] = {}
+    for record in sorted(records, key=lambda record: record["seconds"]):
+        case = tuple(record[key] for key in ("circuit", "device", "threads", "rows"))
+        fastest.setdefault(case, record)
+    records[:] = fastest.values()
+
+
+def run_in_rounds(session: Session, jobs: list[Job], *records: list[Record]) -> None:
+    """For times that are divided by each other: a busy neighbour can slow one by half."""
+    for _ in range(1 if session.quick else ROUNDS):
+        session.run(jobs)
+        for kept in records:
+            keep_fastest(kept)
+
+
 def cpu(session: Session, part: Record) -> None:
     part |= {"cells": [], "peers": []}
     cells, peers, sdds = part["cells"], part["peers"], session.sdds()
+    jobs = [
+        session.cells_job(cells, path, "cpu", [1024], threads=n) for path in sdds for n in (1, 2)
+    ]
+    run_in_rounds(session, jobs, cells)
+
     jobs = []
     for path in reversed(session.circuits):
-        batches = [1, 128, 1024] if path in sdds else [128]
+        batches = [1, 128] if path in sdds else [128]
         jobs.append(session.cells_job(cells, path, "cpu", batches, threads=1))
-    jobs += [session.cells_job(cells, path, "cpu", [1024], threads=2) for path in sdds]
     if "pysdd" in session.peers:
         readable = [path for path in sdds if files.vtree_of(path).exists()]
         jobs += [session.peer_job(peers, "pysdd", path, "cpu", [1]) for path in readable]
@@ -130,7 +152,7 @@ def scaling(session: Session, part: Record) -> None:
                     session.cells_job(part["cells"], path, device, batches, threads=threads)
                 )
                 jobs.append(session.own_job(part["loads"], ["first-gradient"], path, device))
-    session.run(jobs)
+    run_in_rounds(session, jobs, part["cells"], part["loads"])
 
 
 def runtime(session: Session, part: Record) -> None:
