@@ -168,12 +168,20 @@ static void queued_work_outlasts_the_eviction_that_follows_it(void **state)
     ws_buffer_release(evaluation.log_z);
 }
 
+static size_t bytes_of(int32_t variables)
+{
+    open_cache((ws_circuit_cache_options){0});
+    put(0, at_most(2, variables, 0));
+    return cache_stats().bytes;
+}
+
 static void the_byte_limit_evicts_the_least_recently_used(void **state)
 {
     (void)state;
-    open_cache((ws_circuit_cache_options){0});
-    put(0, at_most(2, 30, 0));
-    size_t bytes = cache_stats().bytes;
+    size_t bytes = bytes_of(30);
+    int32_t many = 60;
+    while (bytes_of(many) <= 2 * bytes)
+        many += 8;
 
     ws_cached handle;
     open_cache((ws_circuit_cache_options){.max_bytes = 3 * bytes});
@@ -186,7 +194,7 @@ static void the_byte_limit_evicts_the_least_recently_used(void **state)
     assert_ok(ws_circuit_cache_lookup(cache, 0, &handle));
 
     /* This fits the cache, but not beside a pinned circuit, so its failure must evict nothing. */
-    ws_circuit *large = at_most(2, 75, 0);
+    ws_circuit *large = at_most(2, many, 0);
     assert_ok(ws_circuit_cache_pin(cache, handle));
     assert_int_equal(claim(4, &handle), WS_CLAIM_EMPTY);
     assert_fails(ws_circuit_cache_store(cache, stream, handle, large), WS_OVER_LIMIT, "pinned");

@@ -102,11 +102,36 @@ static void a_workspace_for_one_row_spreads_a_large_circuit_over_the_device(void
     ws_circuit_release(circuit);
 }
 
+static ws_gpu_choice choice_for_one_row(uint32_t variables, uint32_t least)
+{
+    ws_circuit *circuit = make_circuit(variables, variables, least);
+    ws_program program;
+    assert_ok(ws_lower(circuit, (ws_lowering){.gradients = true, .few_rows = true}, &program));
+    ws_plan plan = plan_of(&program, WS_F64);
+    plan.device_info = DEVICES[1];
+    plan.options = (ws_plan_options){.max_rows = 1, .max_workspace_bytes = (size_t)1 << 34};
+    ws_gpu_choice choice = check_choice(&program, &plan);
+
+    /* Too many to keep in shared memory without reusing slots. */
+    assert_true(program.instruction_count > DEVICES[1].max_shared_bytes / sizeof(double));
+    ws_program_free(&program);
+    ws_circuit_release(circuit);
+    return choice;
+}
+
+static void one_row_flows_only_where_shared_memory_would_be_slower(void **state)
+{
+    (void)state;
+    assert_int_equal(choice_for_one_row(800, 40).executor, WS_EXECUTOR_SHARED);
+    assert_true(choice_for_one_row(50000, 50000).flows);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape_gets_a_choice_that_fits),
         cmocka_unit_test(a_workspace_for_one_row_spreads_a_large_circuit_over_the_device),
+        cmocka_unit_test(one_row_flows_only_where_shared_memory_would_be_slower),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,9 @@
 
 enum { MOST_BANKS = 16, CANDIDATES_PER_BANK = 4, STORE = 2 * WS_MAX_TERMS };
 
+/* Over a whole program. The gain is a few percent, and not worth more than milliseconds. */
+enum { MOST_TRIALS = 200000 };
+
 /* One load or store of a group. */
 typedef struct column {
     uint8_t users[MOST_BANKS];
@@ -90,12 +93,13 @@ static void take_best(group_state *group, ws_step *steps, size_t count)
     }
 }
 
-void ws_spread_over_banks(ws_step *steps, size_t count, uint32_t group)
+void ws_spread_over_banks(ws_step *steps, size_t count, uint32_t group, size_t total)
 {
+    size_t candidates = WS_MIN(MOST_TRIALS / total + 1, (size_t)CANDIDATES_PER_BANK * group);
     group_state state = {.mask = group - 1};
     for (size_t at = 0; at < count && group > 1; at++) {
         if (at % group == 0)
             memset(state.columns, 0, sizeof state.columns);
-        take_best(&state, steps + at, WS_MIN(count - at, (size_t)CANDIDATES_PER_BANK * group));
+        take_best(&state, steps + at, WS_MIN(count - at, candidates));
     }
 }

@@ -109,7 +109,8 @@ static ws_status pack_level(packer *state, uint32_t level)
     for (size_t at = 0; at < count; at++)
         steps[at] = (ws_step){program->instructions[start + at], program->targets[start + at]};
     if (state->choice->executor == WS_EXECUTOR_SHARED)
-        ws_spread_over_banks(steps, count, WS_BANK_BYTES / ws_slot_bytes(state->choice));
+        ws_spread_over_banks(steps, count, WS_BANK_BYTES / ws_slot_bytes(state->choice),
+                             program->instruction_count);
 
     size_t first_entry = state->levels.count * state->width;
     for (size_t at = 0; at < ws_round_up(count, state->width); at++) {

@@ -3,7 +3,9 @@
 enum {
     ARRAY_ALIGNMENT = 128,
     LARGE_PROGRAM = 32768,
-    WIDE_LEVEL = 256,
+    NARROW_LEVEL = 256,
+    WIDE_LEVEL = 1000,
+    SHARED_SLOTS = 28000,
     SPARE_LEVELS = 2 /* Kernels read this far ahead. */
 };
 
@@ -69,11 +71,23 @@ static ws_status count_roundings(const ws_draft *draft, ws_program *program)
     return WS_OK;
 }
 
-/* A smaller program may fit a GPU's shared memory if its slots are used again. */
-static bool is_large_and_wide(const ws_draft *draft)
+/* A flow takes as long over a level as one block takes over WIDE_LEVEL instructions in shared
+ * memory. So a narrower program keeps its values only if it would not fit there anyway. */
+static ws_status schedule(const ws_draft *draft, ws_lowering how, ws_program *program)
 {
     size_t count = draft->instructions.count;
-    return count >= LARGE_PROGRAM && count / draft->deepest >= WIDE_LEVEL;
+    size_t width = how.few_rows && count >= LARGE_PROGRAM ? count / draft->deepest : 0;
+    if (how.keep_values || width >= WIDE_LEVEL)
+        return ws_schedule(draft, true, program);
+
+    ws_program unscheduled = *program;
+    WS_TRY(ws_schedule(draft, false, program));
+    if (width < NARROW_LEVEL || program->slot_count <= SHARED_SLOTS)
+        return WS_OK;
+
+    ws_program_free(program);
+    *program = unscheduled;
+    return ws_schedule(draft, true, program);
 }
 
 static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *draft,
@@ -87,8 +101,7 @@ static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *dra
         WS_TRY(ws_lower_backward(circuit, draft));
     }
     WS_TRY(count_roundings(draft, program));
-    bool keep_values = how.keep_values || (how.few_rows && is_large_and_wide(draft));
-    return ws_schedule(draft, keep_values, program);
+    return schedule(draft, how, program);
 }
 
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)
