@@ -6,6 +6,7 @@
 #include "backend/constant.h"
 #include "backend/cpu/cuda_c/lexer.h"
 #include "backend/cpu/cuda_c/options.h"
+#include "backend/cpu/cuda_c/refusal.h"
 #include "backend/cpu/cuda_c/translate.h"
 #include "backend/metal/source.h"
 #include "embed.h"
@@ -46,6 +47,10 @@ static void translate(const ws_kernel_source *source)
     ws_cuda_c_options options = {0};
     (void)fuzz_accepts(ws_cuda_c_read_options(source, &options));
     ws_cuda_c_options_free(&options);
+
+    /* As a compiler's log, it is kept whole. */
+    if (strstr(source->code, "error: ") && ws_fail_with_log(source->code) != WS_OK)
+        fuzz_check(strstr(ws_last_error(), source->code));
 
     /* Any text is one token once it is quoted. */
     ws_text quoted = {0};
