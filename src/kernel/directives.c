@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "backend/compiler.h"
 #include "base/memory.h"
 
 #define BLANKS " \t\f\v"
@@ -80,7 +81,7 @@ static bool is_directive(const scan *text, const char *at)
 
     at = back_over(text, at - (at[-1] == '#' ? 1 : 2), BLANKS);
     return at == text->start || at[-1] == '\n' || follows(text, at, "*/") ||
-           follows(text, at, "\xef\xbb\xbf");
+           follows(text, at, WS_BYTE_ORDER_MARK);
 }
 
 /* Whether the __has_include at `at` is only asked about, defined, or named after an #endif. */

@@ -15,6 +15,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/word_list.h"
 
 #define BLANKS " \t\f\v\r"
 
@@ -327,9 +328,8 @@ static ws_status add_file(assembly *self, file *current)
 
 bool ws_metal_declares(const ws_metal_unit *unit, const char *define)
 {
-    const ws_text *names = &unit->constants;
-    for (size_t at = 0; at < names->count; at += strlen(names->items + at) + 1)
-        if (ws_define_names(define, names->items + at, UINT64_MAX))
+    for (const char *name = NULL; (name = ws_next_word(&unit->constants, name));)
+        if (ws_define_names(define, name, UINT64_MAX))
             return true;
     return false;
 }

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/compiler.h"
 #include "backend/constant.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/word_list.h"
 #include "graph/passes/fusion/options.h"
 #include "graph/passes/fusion/words.h"
 
@@ -34,7 +36,7 @@ static ws_status list_once(ws_unit *unit, ws_text *list, ws_name word)
         return WS_OK;
 
     WS_TRY(ws_map_add(&unit->listed, key, 0));
-    return ws_text_print(list, "%.*s%c", (int)word.length, word.start, '\0');
+    return ws_add_word(list, "%.*s", (int)word.length, word.start);
 }
 
 /* Gives the file at this location, and adds it if it is new. */
@@ -216,8 +218,8 @@ static ws_status note_loner(scan *state, const char *token)
         return WS_OK;
 
     bool is_in_kernel = !state->directive.length && token < state->kernel_end;
-    return ws_text_print(&state->unit->loners, "%.*s%c",
-                         is_in_kernel ? (int)state->kernel.length : 0, state->kernel.start, '\0');
+    return ws_add_word(&state->unit->loners, "%.*s", is_in_kernel ? (int)state->kernel.length : 0,
+                       state->kernel.start);
 }
 
 static ws_status read_word(scan *state, ws_name word)
@@ -249,10 +251,8 @@ static ws_status read_word(scan *state, ws_name word)
 /* The first line keeps two copies of a header apart for a compiler that goes by content. */
 static ws_status rewrite_file(ws_unit *unit, ws_unit_file *file)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     const char *at = file->original.items ? file->original.items : "";
-    if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
-        at += strlen(byte_order_mark);
+    at += ws_byte_order_mark_size(at);
     scan state = {.unit = unit, .file = file, .copied = at, .kernel.start = at, .kernel_end = at};
     ws_text_print(&file->text, "/* %s */\n", file->name);
 
@@ -324,8 +324,7 @@ void ws_unit_free(ws_unit *unit)
 /* A name that a macro makes may be any. */
 ws_status ws_unit_check_entry(const ws_unit *unit, const char *entry)
 {
-    for (size_t at = 0; at < unit->loners.count; at += strlen(unit->loners.items + at) + 1) {
-        const char *name = unit->loners.items + at;
+    for (const char *name = NULL; (name = ws_next_word(&unit->loners, name));) {
         uint64_t macro = key_in(unit, &unit->macros, ws_name_at(name));
         if (strstr(entry, name) || ws_map_get(&unit->listed, macro) != WS_MAP_ABSENT)
             return ws_fail(WS_UNSUPPORTED,
