@@ -123,7 +123,7 @@ static void one_row_flows_only_where_shared_memory_would_be_slower(void **state)
 {
     (void)state;
     assert_int_equal(choice_for_one_row(800, 40).executor, WS_EXECUTOR_SHARED);
-    assert_true(choice_for_one_row(50000, 50000).flows);
+    assert_true(choice_for_one_row(700, 100).flows);
 }
 
 int main(void)
