@@ -59,20 +59,24 @@ void fuzz_npy(char *data, size_t size)
     free(array.data);
 }
 
-void fuzz_seed_npy(void)
+static void seed_in_both_orders(cli_array array)
 {
     static char content[] = "Enough bytes for the largest of the arrays below.";
-    const cli_array arrays[] = {{'f', 8, 2, {2, 3}, 6, content},
-                                {'c', 16, 0, {0}, 1, content},
-                                {'b', 1, 1, {5}, 5, content},
-                                {'i', 2, 3, {2, 0, 2}, 0, content}};
-    for (size_t index = 0; index < WS_COUNT_OF(arrays); index++) {
-        cli_bytes bytes = write_array(&arrays[index]);
-        fuzz_add_seed(bytes.data, bytes.size);
+    array.data = content;
+    fuzz_check(cli_array_measure(&array));
+    cli_bytes bytes = write_array(&array);
+    fuzz_add_seed(bytes.data, bytes.size);
 
-        static const char fortran[] = {'T', 'r', 'u', 'e', ' '};
-        memcpy(memmem(bytes.data, bytes.size, "False", sizeof fortran), fortran, sizeof fortran);
-        fuzz_add_seed(bytes.data, bytes.size);
-        free(bytes.data);
-    }
+    static const char fortran[] = {'T', 'r', 'u', 'e', ' '};
+    memcpy(memmem(bytes.data, bytes.size, "False", sizeof fortran), fortran, sizeof fortran);
+    fuzz_add_seed(bytes.data, bytes.size);
+    free(bytes.data);
+}
+
+void fuzz_seed_npy(void)
+{
+    seed_in_both_orders((cli_array){'f', 8, .axes = 2, .shape = {2, 3}});
+    seed_in_both_orders((cli_array){'c', 16, .axes = 0});
+    seed_in_both_orders((cli_array){'b', 1, .axes = 1, .shape = {5}});
+    seed_in_both_orders((cli_array){'i', 2, .axes = 3, .shape = {2, 0, 2}});
 }

@@ -57,7 +57,7 @@ void fuzz_xgcf(char *data, size_t size)
     if (xgcf.level_count) {
         xgcf.level_offsets = take_array(&state, xgcf.level_count + 1, word);
         /* The last offset is the caller's word for the length of the list. */
-        uint32_t listed = ((const uint32_t *)xgcf.level_offsets.host)[xgcf.level_count];
+        uint32_t listed = ((const uint32_t *)state.arrays[state.array_count - 1])[xgcf.level_count];
         xgcf.level_nodes = take_array(&state, WS_MIN(listed, xgcf.node_count), word);
     }
 

@@ -103,8 +103,8 @@ static test_process embed(const char *operand, const char *last)
     char command[TEST_PATH_BYTES];
     test_build_path(command, "warmstart");
     test_process process = {0};
-    test_run(&process, (const char *[]){command, "kernel", "embed", "-o", "out.c", "-D", "A=" MARKS,
-                                        last, "--", operand, NULL});
+    test_run(&process, (const char *[]){command, "kernel", "embed", "-o", "out.c", "-D",
+                                        ("A=" MARKS), last, "--", operand, NULL});
     return process;
 }
 

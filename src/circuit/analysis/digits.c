@@ -1,6 +1,6 @@
 /* Blocks of limbs are converted one by one. Neighbours are then joined as high * power + low, in
  * decimal, until one is left. Those products are convolutions, taken by a Fourier transform modulo
- * a prime, which is exact: a sum of 2^19 products of two groups stays below the prime. */
+ * a prime, which is exact: a sum of products of two groups stays below the prime. */
 #include "circuit/analysis/digits.h"
 
 #include <string.h>
@@ -18,7 +18,8 @@ enum {
     BLOCK_LIMBS = 2496 / GMP_NUMB_BITS /* 2^2496 has 752 digits, so it fits a block's groups. */
 };
 
-_Static_assert(WS_MAX_VARIABLES <= 1 << 24, "longer sums could pass the prime");
+/* A group holds over 16 bits. */
+_Static_assert(WS_MAX_VARIABLES / 16 < PRIME / GROUP / GROUP, "a sum could pass the prime");
 
 static uint64_t subtract(uint64_t a, uint64_t b)
 {
