@@ -50,16 +50,29 @@ static void check_on(ws_plan *plan, const example *one, const char *name)
 }
 
 /* Gradients are compared by their own size, so a 0 must be exactly 0. */
-static void check(example one)
+static void check_as(example one, bool as_written)
 {
     ws_circuit *circuit = parse_circuit(one.circuit, one.variables);
     for (const engine *how = test_engines; how->name; how++) {
-        ws_plan *plan = try_plan(how, circuit, (ws_plan_options){.max_rows = 3});
+        ws_plan *plan =
+            try_plan(how, circuit, (ws_plan_options){.max_rows = 3, .as_written = as_written});
         if (plan)
             check_on(plan, &one, how->name);
         ws_plan_release(plan);
     }
     ws_circuit_release(circuit);
+}
+
+static void check(example one)
+{
+    check_as(one, false);
+}
+
+/* As written, the large weight lifts a format's least number, which stands for 0, into range. */
+static void zero_times_a_large_weight_is_zero(void **state)
+{
+    (void)state;
+    check_as((example){AND, 2, WS_INPUT_LOG_WEIGHTS, {{-INF, 1e4}}, -INF, {{0}}}, true);
 }
 
 static void gradients_are_right_at_probabilities_of_zero_and_one(void **state)
@@ -343,6 +356,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_are_right_at_probabilities_of_zero_and_one),
+        cmocka_unit_test(zero_times_a_large_weight_is_zero),
         cmocka_unit_test(a_gradient_is_infinite_only_if_it_overflows),
         cmocka_unit_test(small_weights_are_not_clamped),
         cmocka_unit_test(constants_count_every_declared_variable),
