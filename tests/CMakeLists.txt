@@ -22,7 +22,7 @@ fault_tool(test_allocation_faults support/allocations.c
     CALLS calloc free malloc mmap posix_memalign pthread_create realloc strdup)
 fault_tool(test_file_faults support/file_calls.c
     CALLS access close fchmod flock fstat fstatat fsync futimens lstat memfd_create mkdir mkdtemp
-          open opendir pread pwrite read readdir realpath rename stat unlink write)
+          open opendir pread read readdir realpath rename stat unlink write)
 fault_tool(test_backend_faults support/backend_calls.c support/compiled.c CALLS ws_backend_find)
 
 # Whatever reaches Vulkan, as wgpu-native does too, runs under Khronos's validation layer, and any

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -98,15 +99,44 @@ ws_status ws_file_add_to_key(int descriptor, const char *path, ws_key *key)
     return status;
 }
 
-ws_status ws_file_write_all(int descriptor, const char *path, const void *data, size_t size)
+/* Gives an errno, or 0. */
+static int write_parts(int descriptor, const char *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        size_t part = WS_MIN(size - done, WS_MAX_TRANSFER_BYTES);
-        ssize_t put = write(descriptor, (const char *)data + done, part);
+        ssize_t put = write(descriptor, data + done, WS_MIN(size - done, WS_MAX_TRANSFER_BYTES));
         if (put >= 0)
             done += (size_t)put;
         else if (errno != EINTR)
-            return ws_fail_errno(errno, "cannot write %s", path);
+            return errno;
     }
-    return WS_OK;
+    return 0;
+}
+
+/* Takes a blocked signal that a write has raised, unless the program had it coming already. */
+static void discard_signal(int number, const sigset_t *pending_before)
+{
+    sigset_t pending, only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    if (!sigismember(pending_before, number) && sigpending(&pending) == 0 &&
+        sigismember(&pending, number))
+        sigwait(&only, &number);
+}
+
+ws_status ws_file_write_all(int descriptor, const char *path, const void *data, size_t size)
+{
+    /* A pipe with no reader, or a file past the process's limit, would otherwise end the process.
+     */
+    sigset_t fatal, mask, pending;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &mask);
+    sigpending(&pending);
+
+    int error = write_parts(descriptor, data, size);
+    if (error == EPIPE || error == EFBIG)
+        discard_signal(error == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return error ? ws_fail_errno(error, "cannot write %s", path) : WS_OK;
 }

@@ -22,7 +22,7 @@ ws_status ws_file_read(const char *path, ws_text *content);
 /* Adds the content of a file that is not a pipe to `key`, a block at a time. */
 ws_status ws_file_add_to_key(int descriptor, const char *path, ws_key *key);
 
-/* Writes all of `data`. `path` is for the message. */
+/* Writes all of `data`, and raises no signal. `path` is for the message. */
 ws_status ws_file_write_all(int descriptor, const char *path, const void *data, size_t size);
 
 #endif

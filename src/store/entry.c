@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -197,11 +196,6 @@ static ws_status check_room(const ws_store *store, const header *head)
         return ws_fail(WS_OVER_LIMIT,
                        "an entry of %" PRIu64 " bytes does not fit a store of %" PRIu64,
                        WS_MAX(file_bytes(head), head->data_size), store->max_bytes);
-
-    /* A write past this limit would end the process with a signal. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_bytes(head) > limit.rlim_cur)
-        return ws_fail_errno(EFBIG, "cannot write to %s", store->path);
     return WS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/sized.h"
 #include "store/store.h"
@@ -36,7 +37,8 @@ static int lock_usage(const ws_store *store)
 
 static bool read_usage(int descriptor, usage *total)
 {
-    return descriptor >= 0 && pread(descriptor, total, sizeof *total, 0) == sizeof *total &&
+    return descriptor >= 0 &&
+           ws_file_read_at(descriptor, total, sizeof *total, 0) == sizeof *total &&
            total->checksum == ws_hash(total, offsetof(usage, checksum));
 }
 
@@ -44,7 +46,8 @@ static bool write_usage(int descriptor, uint64_t bytes, uint64_t pruned)
 {
     usage total = {.bytes = bytes, .pruned = pruned};
     total.checksum = ws_hash(&total, offsetof(usage, checksum));
-    return descriptor >= 0 && pwrite(descriptor, &total, sizeof total, 0) == sizeof total;
+    return descriptor >= 0 && lseek(descriptor, 0, SEEK_SET) == 0 &&
+           ws_file_write_all(descriptor, "the store's total", &total, sizeof total) == WS_OK;
 }
 
 static ws_status remove_entry(const ws_store *store, const ws_store_entry *entry,

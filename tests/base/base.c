@@ -1,8 +1,13 @@
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/replace.h"
 #include "base/sized.h"
 #include "base/word_list.h"
 #include "support/support.h"
@@ -105,6 +110,28 @@ static void word_list_gives_back_each_word_even_an_empty_one(void **state)
     ws_text_free(&list);
 }
 
+static void a_closed_pipe_or_a_size_limit_is_an_error_and_no_signal(void **state)
+{
+    (void)state;
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    assert_fails(ws_file_write_all(ends[1], "the pipe", "x", 1), WS_IO_ERROR, "Broken pipe");
+    close(ends[1]);
+
+    char path[TEST_PATH_BYTES];
+    struct rlimit before;
+    test_scratch_path(path, "large");
+    getrlimit(RLIMIT_FSIZE, &before);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){2, before.rlim_max});
+    ws_status status = ws_file_replace(path, "four", 4);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_fails(status, WS_IO_ERROR, "File too large");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +141,7 @@ int main(void)
         cmocka_unit_test(key_keeps_fields_apart),
         cmocka_unit_test(word_list_gives_back_each_word_even_an_empty_one),
         cmocka_unit_test(structs_of_other_versions_are_read_by_their_size),
+        cmocka_unit_test(a_closed_pipe_or_a_size_limit_is_an_error_and_no_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -242,6 +242,17 @@ static void a_failed_allocation_never_leaves_stale_code(void **state)
     assert_true(step > 20);
 }
 
+static void a_header_that_cannot_be_looked_for_may_have_appeared(void **state)
+{
+    (void)state;
+    source.code = "#if __has_include(\"./extra.h\")\n#endif\n#include \"value.h\"\n";
+    assert_true(builds(0, "one"));
+    rig_write("extra.h", "");
+    faults_arm((fault_plan){FAULT_FILE, 1, true, .error = EIO, .path_part = "extra.h"});
+    assert_true(builds(0, "one"));
+    assert_contains(report.reason, "extra.h cannot be looked for");
+}
+
 /* A change here would strand every cache that has been shipped. */
 static void the_stored_form_of_a_kernel_is_frozen(void **state)
 {
@@ -391,6 +402,7 @@ int main(void)
         process_test(a_stopped_compiler_is_waited_for_only_so_long),
         process_test(a_full_or_read_only_disk_costs_one_warning),
         process_test(a_failed_allocation_never_leaves_stale_code),
+        process_test(a_header_that_cannot_be_looked_for_may_have_appeared),
         process_test(the_stored_form_of_a_kernel_is_frozen),
         process_test(another_build_of_the_compiler_is_a_miss),
         process_test(without_a_compiler_current_code_is_still_served),

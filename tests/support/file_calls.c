@@ -128,8 +128,6 @@ WRAP(int, -1, fsync, WRITES | BLOCKS, NULL, file, (int file), file)
 WRAP_TRANSFER(read, LOOKS, (int file, void *data, size_t size), file, data, size)
 WRAP_TRANSFER(pread, LOOKS, (int file, void *data, size_t size, off_t at), file, data, size, at)
 WRAP_TRANSFER(write, WRITES, (int file, const void *data, size_t size), file, data, size)
-WRAP_TRANSFER(pwrite, WRITES, (int file, const void *data, size_t size, off_t at),
-              file, data, size, at)
 /* clang-format on */
 
 DECLARE_WRAPPED(open);
