@@ -23,7 +23,8 @@ fault_tool(test_allocation_faults support/allocations.c
 fault_tool(test_file_faults support/file_calls.c
     CALLS access close fchmod flock fstat fstatat fsync futimens lstat memfd_create mkdir mkdtemp
           open opendir pread read readdir realpath rename stat unlink write)
-fault_tool(test_backend_faults support/backend_calls.c support/compiled.c CALLS ws_backend_find)
+fault_tool(test_backend_faults support/backend_calls.c support/compiled.c support/lost_work.c
+    CALLS ws_backend_find)
 
 # Whatever reaches Vulkan, as wgpu-native does too, runs under Khronos's validation layer, and any
 # message of that fails the test.

@@ -65,7 +65,13 @@ static ws_status run_staged(ws_plan *plan, const ws_plan_request *request, const
 
     /* Even after a failure, no queued copy may outlive the caller's arrays. */
     ws_status finished = ws_stream_synchronize(plan->host_stream);
-    return finished == WS_OK ? status : finished;
+    if (finished == WS_OK)
+        return status;
+
+    /* A failure stays with its stream, and must not stay with the plan. */
+    ws_stream_release(plan->host_stream);
+    plan->host_stream = NULL;
+    return finished;
 }
 
 /* With copies in between, a caller may have results written over the inputs. */

@@ -37,6 +37,7 @@ static const trouble troubles[] = {
      WS_NO_MEMORY,
      BACKEND_FAULT_MESSAGE,
      false},
+    {"queued work", {.kind = FAULT_WORK}, WS_DEVICE_ERROR, BACKEND_FAULT_MESSAGE, false},
     {"back end lost",
      {FAULT_BACKEND, .lasts = true, .error = WS_DEVICE_ERROR},
      WS_DEVICE_ERROR,
@@ -50,7 +51,11 @@ static bool applies(const scenario *self, const trouble *what)
 {
     if (what->plan.kind == FAULT_ALLOCATION)
         return true;
-    return what->plan.kind == FAULT_BACKEND ? !self->needs_no_device : !self->uses_no_files;
+    if (what->plan.kind == FAULT_WORK && suite.info.backend == WS_BACKEND_CUDA)
+        return false; /* There, failed work ends the whole device. */
+    return what->plan.kind == FAULT_BACKEND || what->plan.kind == FAULT_WORK
+               ? !self->needs_no_device
+               : !self->uses_no_files;
 }
 
 static void survives_every_fault(void **state)

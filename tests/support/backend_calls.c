@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "support/compiled.h"
 #include "support/faults.h"
+#include "support/lost_work.h"
 #include "support/support.h"
 
 bool backend_exposes_compiler;
@@ -39,23 +40,26 @@ static ws_status count(ws_status status, long change)
     }
 
 /* The core takes a failure here for the end of the work, so the work must have ended. */
-#define ENDING(group, name, parameters, ...)                                                       \
+#define ENDING(group, name, object, parameters, ...)                                               \
     static ws_status group##_##name parameters                                                     \
     {                                                                                              \
         WS_TRY(real->group.name(__VA_ARGS__));                                                     \
+        if (has_lost_work(object))                                                                 \
+            return ws_fail(WS_DEVICE_ERROR, BACKEND_FAULT_MESSAGE);                                \
         return strike(#group "." #name) == WS_OK ? WS_OK : WS_DEVICE_ERROR;                        \
     }
 
 #define DESTROYING(group, name, type)                                                              \
     static void group##_##name(void *device, type object)                                          \
     {                                                                                              \
+        forget_lost_work(object);                                                                  \
         real->group.name(device, object);                                                          \
         count(WS_OK, -1);                                                                          \
     }
 
 /* clang-format off */
 FALLIBLE(devices, describe, 0, (uint32_t index, ws_device_info *info), index, info)
-ENDING(devices, synchronize, (void *device), device)
+ENDING(devices, synchronize, NULL, (void *device), device)
 
 FALLIBLE(memory, allocate, 1, (void *device, ws_memory kind, size_t size, ws_allocation *made),
          device, kind, size, made)
@@ -92,18 +96,16 @@ FALLIBLE(streams, create, 1,
          device, options, made)
 FALLIBLE(streams, wrap, 1, (void *device, void *native, ws_backend_stream *made),
          device, native, made)
-FALLIBLE(streams, submit, 0, (void *device, void *stream, const ws_command *command),
-         device, stream, command)
-ENDING(streams, query, (void *device, void *stream), device, stream)
-ENDING(streams, synchronize, (void *device, void *stream), device, stream)
+ENDING(streams, query, stream, (void *device, void *stream), device, stream)
+ENDING(streams, synchronize, stream, (void *device, void *stream), device, stream)
 DESTROYING(streams, destroy, void *)
 
 FALLIBLE(events, create, 1, (void *device, bool timing, ws_backend_object *made),
          device, timing, made)
 FALLIBLE(events, elapsed, 0, (void *device, void *start, void *end, double *seconds),
          device, start, end, seconds)
-ENDING(events, query, (void *device, void *event), device, event)
-ENDING(events, synchronize, (void *device, void *event), device, event)
+ENDING(events, query, event, (void *device, void *event), device, event)
+ENDING(events, synchronize, event, (void *device, void *event), device, event)
 DESTROYING(events, destroy, void *)
 
 FALLIBLE(graphs, instantiate, 1, (void *device, const ws_dag *dag, ws_backend_object *made),
@@ -117,9 +119,18 @@ FALLIBLE(captures, begin, 0, (void *device, void *stream, ws_capture_mode mode),
          device, stream, mode)
 FALLIBLE(captures, identify, 0, (void *device, void *stream, uint64_t *id), device, stream, id)
 FALLIBLE(captures, last_node, 0, (void *device, void *stream, uint64_t *node), device, stream, node)
-ENDING(captures, end, (void *device, void *stream, const ws_captured *captured, ws_dag *dag),
+ENDING(captures, end, NULL, (void *device, void *stream, const ws_captured *captured, ws_dag *dag),
        device, stream, captured, dag)
 /* clang-format on */
+
+static ws_status streams_submit(void *device, void *stream, const ws_command *command)
+{
+    WS_TRY(strike("streams.submit"));
+    bool is_captured = real->captures.is_capturing && real->captures.is_capturing(device, stream);
+    return !is_captured && lose_work(stream, command)
+               ? WS_OK
+               : real->streams.submit(device, stream, command);
+}
 
 static ws_status devices_open(uint32_t index, ws_backend_object *device)
 {

@@ -18,7 +18,8 @@ typedef enum fault_kind {
     FAULT_INTERRUPT,      /* A call that can block gives EINTR. */
     FAULT_SHORT,          /* A read or a write does a half of what was asked. */
     FAULT_KILL,           /* The process dies at a call on a file, or halfway through a write. */
-    FAULT_BACKEND         /* A function of the back end's table gives the status `error`. */
+    FAULT_BACKEND,        /* A function of the back end's table gives the status `error`. */
+    FAULT_WORK            /* Work is queued, and then fails with WS_DEVICE_ERROR. */
 } fault_kind;
 
 typedef struct fault_plan {

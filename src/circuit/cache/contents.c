@@ -142,6 +142,11 @@ static ws_status install(ws_circuit_cache *cache, ws_stream *stream, ws_cache_sl
     WS_TRY(ws_cache_make_room(cache, stream, slot, next->plan->info.program_bytes));
     WS_TRY(publish(cache, stream, ws_cache_index(cache, slot), next));
 
+    /* A stream that has failed skips that work, and the slot must then stay empty. On CUDA such a
+     * failure ends the whole device, so nothing can meet the slot. */
+    if (cache->device_info.backend != WS_BACKEND_CUDA)
+        WS_TRY(ws_stream_synchronize(stream));
+
     slot->plan = ws_plan_retain(next->plan);
     slot->circuit = next->note.as_written ? ws_circuit_retain(next->source) : NULL;
     slot->scratch_bytes = scratch_bytes;
