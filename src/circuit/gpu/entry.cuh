@@ -69,7 +69,7 @@ WS_INLINE void pass_barrier()
 #ifdef __WARMSTART_CPU__
     __syncthreads();
 #else
-    asm volatile("bar.sync 0;" ::: "memory");
+    asm volatile("barrier.sync 0;" ::: "memory");
 #endif
 }
 
