@@ -61,6 +61,9 @@ def test_back_ends_bring_their_own_files(wheel):
 
 
 def test_nvrtc_of_pytorchs_wheels_is_found_without_a_toolkit(wheel, environment):
+    if "no cuda back end" in environment.run(environment.command, "devices"):
+        skip_outside_ci("the library was built without CUDA's headers")
+
     packages = Path(sysconfig.get_path("purelib"))
     (environment.folder / packages.relative_to(sys.prefix) / "nvidia").symlink_to(
         packages / "nvidia"
