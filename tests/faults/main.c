@@ -10,6 +10,9 @@
 #include "faults/sweep.h"
 #include "support/backend_calls.h"
 
+/* The runs take half the time there. */
+#define FOLDER_IN_MEMORY "/dev/shm"
+
 enum { TEST_SECONDS = 300 };
 
 static const scenario *const scenarios[] = {
@@ -21,27 +24,27 @@ static const scenario *const scenarios[] = {
 };
 
 static const trouble troubles[] = {
-    {"one allocation", {.kind = FAULT_ALLOCATION}, WS_NO_MEMORY, "memory", false},
-    {"all allocations", {FAULT_ALLOCATION, .lasts = true}, WS_NO_MEMORY, "memory", true},
-    {"one file call", {FAULT_FILE, .error = EIO}, WS_IO_ERROR, "Input/output error", false},
-    {"full disk", {FAULT_SPACE, .lasts = true, .error = ENOSPC}, WS_IO_ERROR, "No space", true},
-    {"interrupted file call", {.kind = FAULT_INTERRUPT}, WS_OK, "", false},
-    {"short file call", {.kind = FAULT_SHORT}, WS_OK, "", false},
+    {"one allocation", {.kind = FAULT_ALLOCATION}, "memory", WS_NO_MEMORY, false},
+    {"all allocations", {FAULT_ALLOCATION, .lasts = true}, "memory", WS_NO_MEMORY, true},
+    {"one file call", {FAULT_FILE, .error = EIO}, "Input/output error", WS_IO_ERROR, false},
+    {"full disk", {FAULT_SPACE, .lasts = true, .error = ENOSPC}, "No space", WS_IO_ERROR, true},
+    {"interrupted file call", {.kind = FAULT_INTERRUPT}, "", WS_OK, false},
+    {"short file call", {.kind = FAULT_SHORT}, "", WS_OK, false},
     {"one back-end call",
      {FAULT_BACKEND, .error = WS_DEVICE_ERROR},
-     WS_DEVICE_ERROR,
      BACKEND_FAULT_MESSAGE,
+     WS_DEVICE_ERROR,
      false},
     {"back end short of memory",
      {FAULT_BACKEND, .lasts = true, .error = WS_NO_MEMORY},
-     WS_NO_MEMORY,
      BACKEND_FAULT_MESSAGE,
+     WS_NO_MEMORY,
      false},
-    {"queued work", {.kind = FAULT_WORK}, WS_DEVICE_ERROR, BACKEND_FAULT_MESSAGE, false},
+    {"queued work", {.kind = FAULT_WORK}, BACKEND_FAULT_MESSAGE, WS_DEVICE_ERROR, false},
     {"back end lost",
      {FAULT_BACKEND, .lasts = true, .error = WS_DEVICE_ERROR},
-     WS_DEVICE_ERROR,
      BACKEND_FAULT_MESSAGE,
+     WS_DEVICE_ERROR,
      true},
 };
 
@@ -112,6 +115,8 @@ int main(int count, char **words)
     suite.info.struct_size = sizeof suite.info;
     setvbuf(stdout, NULL, _IOLBF, 0);
     setenv("WARMSTART_CPU_THREADS", "2", 0);
+    if (access(FOLDER_IN_MEMORY, W_OK) == 0)
+        setenv("TMPDIR", FOLDER_IN_MEMORY, 0);
 
     ws_device *device;
     assert_ok(ws_device_open(suite.name, &device));

@@ -7,7 +7,7 @@
 
 enum { ROOM = 16 };
 
-static const trouble no_memory = {"memory", {.kind = FAULT_ALLOCATION}, WS_NO_MEMORY, "memory", 0};
+static const trouble no_memory = {"memory", {.kind = FAULT_ALLOCATION}, "memory", WS_NO_MEMORY, 0};
 
 /* The leaks are put right afterwards, for LeakSanitizer. */
 static void *lost_blocks[ROOM];

@@ -7,8 +7,8 @@
 typedef struct trouble {
     const char *name;
     fault_plan plan;  /* All but `at`. */
-    ws_status status; /* Of a clean error; WS_OK if the library must ride the fault out. */
-    const char *text; /* In that error's message. */
+    const char *text; /* In the message of a clean error. */
+    ws_status status; /* Of that error; WS_OK if the library must ride the fault out. */
     bool gives_up;    /* The run ends at the first error, and releases all while faults go on. */
 } trouble;
 
