@@ -12,7 +12,7 @@
 
 enum {
     WORKERS = 4,
-    VARIANTS = 3,
+    VARIANTS = 2,
     LAUNCHES_PER_ROUND = 128,
     NODES = 4,
     SHORT_PHASES = 2,
@@ -69,7 +69,7 @@ static int pick(worker *self, int count)
 
 static ws_kernel_source source_of_variant(int variant)
 {
-    static const char *const defines[VARIANTS] = {"VALUE=100", "VALUE=101", "VALUE=102"};
+    static const char *const defines[VARIANTS] = {"VALUE=100", "VALUE=101"};
     ws_kernel_source source = source_of_kernel("constant_value");
     source.defines = &defines[variant];
     source.define_count = 1;
@@ -196,13 +196,16 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Takes away what the workers are using. One variant has to be compiled again. */
-static void disturb(int phase)
+static void invalidate(int variant)
 {
-    ws_kernel_source source = source_of_variant(phase % VARIANTS);
+    ws_kernel_source source = source_of_variant(variant);
     ws_status status = ws_kernel_cache_invalidate(shared.kernels, &source);
     holds(status == WS_OK || status == WS_NOT_FOUND, __LINE__, ws_last_error());
+}
 
+/* Takes away what the workers are using. */
+static void disturb(void)
+{
     for (int turn = 0; atomic_load(&shared.working); turn++) {
         sleep_milliseconds(wanted_launches ? 20 : 2);
         if (turn % 4 == 0)
@@ -218,10 +221,17 @@ static void disturb(int phase)
 
 static void run_phase(worker *workers, int phase)
 {
+    /* One variant is sure to be compiled again, and the other goes while it is being loaded. */
+    int variant = phase % VARIANTS;
+    if (variant == 0)
+        invalidate(variant);
+
     atomic_store(&shared.working, WORKERS);
     for (int at = 0; at < WORKERS; at++)
         assert_int_equal(pthread_create(&workers[at].thread, NULL, work, &workers[at]), 0);
-    disturb(phase);
+    if (variant != 0)
+        invalidate(variant);
+    disturb();
     for (int at = 0; at < WORKERS; at++)
         pthread_join(workers[at].thread, NULL);
     assert_false(atomic_load(&shared.has_failed));

@@ -31,7 +31,7 @@ typedef struct fault_plan {
     uint64_t stale_seed;   /* If not 0, one call in four on those also gives ESTALE or ENOENT. */
 } fault_plan;
 
-void faults_arm(fault_plan plan);
+void faults_arm(fault_plan wanted);
 void faults_disarm(void);
 
 /* The name of the first call that failed since the plan was armed, or NULL. */

@@ -33,7 +33,8 @@ static ws_status write_file(char *path, size_t folder_length, const char *data, 
 {
     for (char *slash = path + folder_length; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, S_IRWXU);
+        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+            return ws_fail_errno(errno, "cannot create the folder %s", path);
         *slash = '/';
     }
 
