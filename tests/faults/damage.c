@@ -63,6 +63,9 @@ static void kill_at_every_step(const scenario *self)
 TEST(a_writer_can_be_killed_at_every_step)
 {
     need_cpu();
+#ifdef __SANITIZE_ADDRESS__
+    test_skip("a thousand forks are slow under AddressSanitizer, and the plain build makes them");
+#endif
     for (size_t at = 0; at < COUNT_OF(caches); at++)
         kill_at_every_step(caches[at]);
     kill_at_every_step(&saving_scenario);
