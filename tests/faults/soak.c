@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "conformance/suite.h"
 
 enum {
@@ -321,6 +325,11 @@ TEST(threads_compile_evict_launch_capture_update_and_release)
 
         print_message("%8" PRIu64 " launches: resident %.1f MiB",
                       per_round * (uint64_t)(phase * shared.rounds), resident_mebibytes());
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+        /* This leaves out what the allocator keeps after a compile. */
+        struct mallinfo2 heap = mallinfo2();
+        print_message(", allocated %.2f MiB", (double)(heap.uordblks + heap.hblkhd) / (1 << 20));
+#endif
         if (cuda)
             print_free_device_memory(cuda);
         print_message("\n");
