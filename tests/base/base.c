@@ -102,7 +102,7 @@ static void word_list_gives_back_each_word_even_an_empty_one(void **state)
 
     ws_string_array words = {0};
     assert_ok(ws_split_words(&list, &words));
-    assert_int_equal(words.count, 3);
+    assert_that(words.count == 3, "there are %zu words", words.count);
     assert_string_equal(words.items[0], "-DSIZE=4");
     assert_string_equal(words.items[1], "");
     assert_string_equal(words.items[2], "two words");
