@@ -60,7 +60,8 @@ test-pip: ## Check that pip builds and installs the last commit from a git URL; 
 install: all ## Install the libraries, the headers, the command and its manual under PREFIX
 	@cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
-deb: all ## Build a Debian package in the build folder
+deb: all ## Set up the packaging tools, and build a Debian package in the build folder
+	@scripts/setup deb
 	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 clean: ## Remove everything that was built

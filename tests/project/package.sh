@@ -3,9 +3,9 @@
 source tests/project/common.sh
 unset WARMSTART_DEVICE
 
-if ! command -v dpkg-shlibdeps >/dev/null; then
-    [[ ${CI:-} != true ]] || fail "CI needs dpkg-dev"
-    echo "skipped: a Debian package needs dpkg-dev"
+if ! scripts/setup --check deb; then
+    [[ ${CI:-} != true ]] || fail "CI needs those packages"
+    echo "skipped: a Debian package needs those packages"
     exit 77
 fi
 
