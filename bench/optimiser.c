@@ -71,8 +71,8 @@ static cli_result capture(trial *self)
     }
     CLI_CHECK(ws_stream_end_capture(self->stream, NULL, &self->graphs[PLAIN]));
 
-    ws_optimiser_options options = {.struct_size = sizeof options, .skip = load->skip};
-    return cli_check(ws_graph_optimise(self->graphs[PLAIN], &options, &self->graphs[OPTIMISED]));
+    ws_optimizer_options options = {.struct_size = sizeof options, .skip = load->skip};
+    return cli_check(ws_graph_optimize(self->graphs[PLAIN], &options, &self->graphs[OPTIMISED]));
 }
 
 static cli_result run_once(trial *self, int form)
@@ -98,7 +98,7 @@ static cli_result run_once(trial *self, int form)
 static cli_result show(const trial *self, const double seconds[FORMS], bool has_target,
                        cli_json *json)
 {
-    ws_optimiser_report report = {.struct_size = sizeof report};
+    ws_optimizer_report report = {.struct_size = sizeof report};
     CLI_CHECK(ws_graph_get_report(self->graphs[OPTIMISED], &report));
     double gain = seconds[PLAIN] / seconds[OPTIMISED];
     printf("%-38s %6llu %12.1f %12.1f %7.2f %12.2f", self->load->name,
@@ -114,8 +114,8 @@ static cli_result show(const trial *self, const double seconds[FORMS], bool has_
         cli_json_string(json, "name", self->load->name);
         cli_json_integer(json, "nodes", (int64_t)report.nodes_after);
         cli_json_number(json, "graph_seconds", seconds[PLAIN]);
-        cli_json_number(json, "optimised_seconds", seconds[OPTIMISED]);
-        cli_json_number(json, "optimising_seconds", report.seconds);
+        cli_json_number(json, "optimized_seconds", seconds[OPTIMISED]);
+        cli_json_number(json, "optimizing_seconds", report.seconds);
         cli_json_end(json);
     }
     return CLI_DONE;
@@ -172,7 +172,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 }
 
 const bench_suite BENCH_OPTIMISER = {
-    .syntax = {.name = "optimiser",
+    .syntax = {.name = "optimizer",
                .summary = "Graphs captured from one stream, before and after optimising",
                .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON)},
     .run = run,

@@ -169,7 +169,7 @@ static void compare(const pipeline *self, ws_graph *captured, ws_graph *optimise
 
 static void print_report(const ws_graph *optimised)
 {
-    ws_optimiser_report report = {.struct_size = sizeof report};
+    ws_optimizer_report report = {.struct_size = sizeof report};
     CHECK(ws_graph_get_report(optimised, &report));
     printf("%d nodes, %d deep, became %d nodes, %d deep; %.1f MB of temporaries became %.1f.\n\n",
            (int)report.nodes_before, (int)report.depth_before, (int)report.nodes_after,
@@ -177,7 +177,7 @@ static void print_report(const ws_graph *optimised)
            (double)report.temporary_bytes_after / 1e6);
 
     for (size_t index = 0; index < report.note_count; index++) {
-        ws_optimiser_note note = {.struct_size = sizeof note};
+        ws_optimizer_note note = {.struct_size = sizeof note};
         CHECK(ws_graph_get_note(optimised, index, &note));
         printf("%-16s", ws_pass_name(note.pass));
         if (note.node != WS_NO_NODE)
@@ -219,10 +219,10 @@ int main(int count, char **words)
     develop(&self);
     CHECK(ws_stream_end_capture(self.stream, NULL, &captured));
 
-    ws_optimiser_options options = {.struct_size = sizeof options,
+    ws_optimizer_options options = {.struct_size = sizeof options,
                                     .temporaries = self.scratch,
                                     .temporary_count = PLANES * SCRATCH_PER_PLANE};
-    CHECK(ws_graph_optimise(captured, &options, &optimised));
+    CHECK(ws_graph_optimize(captured, &options, &optimised));
 
     print_report(optimised);
     compare(&self, captured, optimised);

@@ -159,7 +159,7 @@ def runtime(session: Session, part: Record) -> None:
     """The suites for kernels, streams and graphs, which time the raw driver themselves."""
     device = session.devices[0]
     with_cupy = "cupy" in session.peers and device.startswith("cuda")
-    for name in ("kernel-cache", "launch", "streams", "optimiser", "circuit-cache"):
+    for name in ("kernel-cache", "launch", "streams", "optimizer", "circuit-cache"):
         try:
             words = ["--cupy"] if with_cupy and name == "kernel-cache" else []
             part[name] = session.suite(name, device, *words)

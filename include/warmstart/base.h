@@ -52,7 +52,7 @@ typedef enum ws_status {
     WS_DEVICE_ERROR = 9,  /* The driver failed, or a kernel faulted. */
     WS_NOT_READY = 10,    /* The work has not finished yet. */
     WS_TIMED_OUT = 11,    /* The wait is over, but not what it waited for. */
-    WS_CANCELLED = 12,    /* By a cancel call, or by a fork. */
+    WS_CANCELED = 12,     /* By a cancel call, or by a fork. */
     WS_OVER_LIMIT = 13,   /* The input is past a documented limit. */
     WS_UNDEFINED = 14,    /* The result is not a number, such as infinity times zero. */
     WS_STALE = 15         /* What the handle stood for has been evicted. */

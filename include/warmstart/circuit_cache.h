@@ -98,7 +98,7 @@ WS_API ws_status ws_circuit_cache_store_xgcf(ws_circuit_cache *cache, ws_stream 
                                              const ws_circuit_options *options);
 
 /* WS_OK if the handle has a circuit, WS_NOT_READY if it waits for a store, or WS_STALE. */
-WS_API ws_status ws_circuit_cache_check(ws_circuit_cache *cache, ws_cached handle);
+WS_API ws_status ws_circuit_cache_query(ws_circuit_cache *cache, ws_cached handle);
 
 /* Pins count: a slot stays until each has been undone. */
 WS_API ws_status ws_circuit_cache_pin(ws_circuit_cache *cache, ws_cached handle);

@@ -17,7 +17,7 @@ typedef enum ws_refusal {
     WS_REFUSAL_KIND = 3,
     WS_REFUSAL_ATTRIBUTES = 4, /* A launch's flags or cluster, or a node's priority. */
     WS_REFUSAL_DEVICE = 5,     /* The shape is the same, but the driver cannot make the change. */
-    WS_REFUSAL_OPTIMISED = 6   /* Likewise, but it would make an optimisation wrong. */
+    WS_REFUSAL_OPTIMIZED = 6   /* Likewise, but it would make an optimisation wrong. */
 } ws_refusal;
 
 /* ws_update_report.node when no one node is the cause. */

@@ -33,7 +33,7 @@ WS_API ws_status ws_stream_notify(ws_stream *stream, ws_stream_callback callback
  * WS_TIMED_OUT after `timeout` nanoseconds, and a timeout of 0 polls. */
 WS_API ws_status ws_future_wait(ws_future *future, uint64_t timeout);
 
-/* True if the future had not ended; its waiters, present and later, then get WS_CANCELLED. Queued
+/* True if the future had not ended; its waiters, present and later, then get WS_CANCELED. Queued
  * work still runs, and a callback still gets its status. */
 WS_API bool ws_future_cancel(ws_future *future);
 

@@ -63,7 +63,7 @@ typedef struct ws_graph_stats {
     uint64_t edges;
     uint64_t instantiations;
     uint64_t updates;
-    uint64_t optimisations;
+    uint64_t optimizations;
     uint64_t replays;
     uint64_t errors; /* Instantiations, updates and replays that were refused or seen to fail. */
     uint64_t timed_replays; /* Those whose time has been read. The next two cover only these. */

@@ -29,8 +29,8 @@ typedef struct ws_kernel_job ws_kernel_job;
 
 /* Bits of ws_kernel_cache_options.flags. */
 enum {
-    WS_CACHE_NO_MEMORY = 1 << 0, /* Keep nothing in memory. */
-    WS_CACHE_NO_DISK = 1 << 1    /* Use no folder but the read-only ones. */
+    WS_KERNEL_CACHE_NO_MEMORY = 1 << 0, /* Keep nothing in memory. */
+    WS_KERNEL_CACHE_NO_DISK = 1 << 1    /* Use no folder but the read-only ones. */
 };
 
 typedef struct ws_kernel_cache_options {
@@ -135,7 +135,7 @@ WS_API ws_status ws_kernel_job_start(ws_kernel_cache *cache, const ws_kernel_sou
 WS_API ws_status ws_kernel_job_wait(ws_kernel_job *job, uint64_t timeout, ws_load_report *report,
                                     ws_kernel **kernel);
 
-/* True if the job had not begun; its waiters then get WS_CANCELLED. */
+/* True if the job had not begun; its waiters then get WS_CANCELED. */
 WS_API bool ws_kernel_job_cancel(ws_kernel_job *job);
 
 /* Cancels the job, or blocks until its compile has ended, so that no work outlives its handle. */
@@ -168,7 +168,7 @@ typedef struct ws_kernel_cache_stats {
 WS_API ws_status ws_kernel_cache_get_stats(ws_kernel_cache *cache, ws_kernel_cache_stats *stats);
 
 /* The folder's store, borrowed from the cache; NULL if it has none. */
-WS_API ws_store *ws_kernel_cache_store(const ws_kernel_cache *cache);
+WS_API ws_store *ws_kernel_cache_disk(const ws_kernel_cache *cache);
 
 #ifdef __cplusplus
 }

@@ -55,7 +55,7 @@ WS_API ws_status ws_stream_pool_request(ws_stream_pool *pool, ws_priority priori
 WS_API ws_status ws_lease_request_wait(ws_lease_request *request, uint64_t timeout,
                                        ws_stream **stream);
 
-/* True if the lease had not been given; the request's waiters then get WS_CANCELLED. */
+/* True if the lease had not been given; the request's waiters then get WS_CANCELED. */
 WS_API bool ws_lease_request_cancel(ws_lease_request *request);
 
 /* Cancels the request first. A lease that it gave stays valid. */

@@ -54,7 +54,7 @@ WS_API ws_status ws_task_graph_run(ws_task_graph *graph, ws_stream *stream);
 
 /* Checks the graph, and runs it on a thread of the library's. The future ends when the tasks' work
  * has; until then, other work on `stream` has no set order with it. After ws_future_cancel no more
- * tasks are called, and waiters get WS_CANCELLED once the current one has returned. */
+ * tasks are called, and waiters get WS_CANCELED once the current one has returned. */
 WS_API ws_status ws_task_graph_start(ws_task_graph *graph, ws_stream *stream, ws_future **future);
 
 #ifdef __cplusplus

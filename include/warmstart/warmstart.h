@@ -30,7 +30,7 @@
 #include <warmstart/kernel.h>
 #include <warmstart/kernel_cache.h>
 #include <warmstart/launch.h>
-#include <warmstart/optimiser.h>
+#include <warmstart/optimizer.h>
 #include <warmstart/plan.h>
 #include <warmstart/registry.h>
 #include <warmstart/store.h>

@@ -58,11 +58,11 @@ FUNCTION(graph_to_dot)
     return dot;
 }
 
-FUNCTION(graph_optimise)
+FUNCTION(graph_optimize)
 {
     ws_graph *graph;
     PyObject *given;
-    ws_optimiser_options options = {.struct_size = sizeof options};
+    ws_optimizer_options options = {.struct_size = sizeof options};
     if (!PARSE(IN(graph), IN(given), IN(options.memory_budget), IN(options.cache),
                IN(options.skip)))
         return NULL;
@@ -71,7 +71,7 @@ FUNCTION(graph_optimise)
         parse_array(given, as_buffer, sizeof(ws_buffer *), &options.temporary_count);
     options.temporaries = temporaries;
     ws_graph *optimised;
-    bool made = temporaries && RUN(ws_graph_optimise(graph, &options, &optimised));
+    bool made = temporaries && RUN(ws_graph_optimize(graph, &options, &optimised));
     PyMem_Free(temporaries);
     return made ? own_graph(optimised) : NULL;
 }
@@ -80,7 +80,7 @@ static PyObject *list_notes(const ws_graph *graph, size_t count)
 {
     PyObject *notes = PyTuple_New((Py_ssize_t)count);
     for (size_t at = 0; notes && at < count; at++) {
-        ws_optimiser_note note = {.struct_size = sizeof note};
+        ws_optimizer_note note = {.struct_size = sizeof note};
         PyObject *text = NULL;
         if (check(ws_graph_get_note(graph, at, &note)))
             text = PyUnicode_FromFormat("%s: %s", ws_pass_name(note.pass), note.text);
@@ -93,7 +93,7 @@ static PyObject *list_notes(const ws_graph *graph, size_t count)
 FUNCTION(graph_report)
 {
     ws_graph *graph;
-    ws_optimiser_report report = {.struct_size = sizeof report};
+    ws_optimizer_report report = {.struct_size = sizeof report};
     if (!PARSE(IN(graph)) || !check(ws_graph_get_report(graph, &report)))
         return NULL;
     return DICT(OUT(report, nodes_before), OUT(report, nodes_after), OUT(report, edges_before),
@@ -125,7 +125,7 @@ PyMethodDef graph_functions[] = {EXPORT(stream_begin_capture),
                                  EXPORT(stream_replay),
                                  EXPORT(graph_stats),
                                  EXPORT(graph_to_dot),
-                                 EXPORT(graph_optimise),
+                                 EXPORT(graph_optimize),
                                  EXPORT(graph_report),
                                  EXPORT(graph_instantiate),
                                  EXPORT(executable_update),

@@ -23,7 +23,7 @@ from ._errors import (
     UndefinedError,
     UnsupportedError,
 )
-from ._graph import Executable, Graph, GraphStats, OptimiserReport
+from ._graph import Executable, Graph, GraphStats, OptimizerReport
 from ._kernel import CacheStats, Kernel, KernelCache, KernelInfo, LoadReport, Source
 from ._plan import Assignments, Evaluation, Plan, PlanInfo, RowStatus
 from ._store import Store, StoreStats
@@ -58,7 +58,7 @@ __all__ = [
     "LoadReport",
     "MissingFileError",
     "NotFoundError",
-    "OptimiserReport",
+    "OptimizerReport",
     "OutOfMemoryError",
     "OverLimitError",
     "Plan",

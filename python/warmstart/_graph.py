@@ -34,7 +34,7 @@ class GraphStats:
 
 
 @dataclass(frozen=True)
-class OptimiserReport:
+class OptimizerReport:
     """What the optimiser achieved. Its `notes` say what each pass did, or why it did not."""
 
     nodes_before: int
@@ -66,7 +66,7 @@ class Graph:
             raise InvalidError("the graph's capture has not ended, or has failed")
         return self._finished
 
-    def optimise(
+    def optimize(
         self,
         *,
         temporaries: Iterable[Array] = (),
@@ -81,7 +81,7 @@ class Graph:
         """
         passes = {choose("skip", name, _native.PASSES) for name in skip}
         made = Graph(self.device, self._used)
-        made._finished = _native.graph_optimise(
+        made._finished = _native.graph_optimize(
             self._handle,
             tuple(map(_whole_buffer, temporaries)),
             positive("memory_budget", memory_budget),
@@ -91,9 +91,9 @@ class Graph:
         return made
 
     @property
-    def report(self) -> OptimiserReport:
-        """What was achieved, for a graph that `optimise` gave."""
-        return OptimiserReport(**_native.graph_report(self._handle))
+    def report(self) -> OptimizerReport:
+        """What was achieved, for a graph that `optimize` gave."""
+        return OptimizerReport(**_native.graph_report(self._handle))
 
     def instantiate(self) -> Executable:
         """Prepares the graph for replays."""

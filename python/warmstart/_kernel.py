@@ -170,7 +170,8 @@ class KernelCache:
             0 if time_to_live is None else nanoseconds("time_to_live", time_to_live),
             (None, 0, 0, 0) if isinstance(store, bool) else expect("store", store, Store)._options,
             None if read_only_dirs is None else _words("read_only_dirs", read_only_dirs),
-            (0 if memory else _native.CACHE_NO_MEMORY) | (0 if store else _native.CACHE_NO_DISK),
+            (0 if memory else _native.KERNEL_CACHE_NO_MEMORY)
+            | (0 if store else _native.KERNEL_CACHE_NO_DISK),
         )
 
     @classmethod

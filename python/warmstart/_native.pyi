@@ -59,8 +59,8 @@ ORIGIN_COMPILED: int
 ORIGIN_DISK: int
 ORIGIN_MEMORY: int
 ORIGIN_BINARY: int
-CACHE_NO_MEMORY: int
-CACHE_NO_DISK: int
+KERNEL_CACHE_NO_MEMORY: int
+KERNEL_CACHE_NO_DISK: int
 ARG_I32: int
 ARG_U32: int
 ARG_I64: int
@@ -184,7 +184,7 @@ def kernel_info(kernel: Handle, /) -> _Fields: ...
 def kernel_global(kernel: Handle, name: str, /) -> Handle: ...
 def graph_stats(graph: Handle, /) -> _Fields: ...
 def graph_to_dot(graph: Handle, /) -> str: ...
-def graph_optimise(
+def graph_optimize(
     graph: Handle,
     temporaries: tuple[Handle, ...],
     memory_budget: int,

@@ -11,7 +11,7 @@ typedef struct ws_graph_counters {
     ws_object object;
     atomic_uint_fast64_t instantiations;
     atomic_uint_fast64_t updates;
-    atomic_uint_fast64_t optimisations;
+    atomic_uint_fast64_t optimizations;
     atomic_uint_fast64_t replays;
     atomic_uint_fast64_t errors;
     atomic_uint_fast64_t timed_replays;

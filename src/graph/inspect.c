@@ -117,7 +117,7 @@ ws_status ws_graph_get_stats(const ws_graph *graph, ws_graph_stats *stats)
                            .edges = graph->dag->edges.count,
                            .instantiations = counters->instantiations,
                            .updates = counters->updates,
-                           .optimisations = counters->optimisations,
+                           .optimizations = counters->optimizations,
                            .replays = counters->replays,
                            .errors = counters->errors,
                            .timed_replays = counters->timed_replays,

@@ -52,7 +52,7 @@ static ws_status refit(const ws_compiled_graph *current, ws_compiled_graph *next
     ws_status status =
         ws_optimisation_refit(current->optimisation, next->source, &report->node, &fitted);
     if (status == WS_UNSUPPORTED) {
-        report->refusal = WS_REFUSAL_OPTIMISED;
+        report->refusal = WS_REFUSAL_OPTIMIZED;
         return refuse(report);
     }
     WS_TRY(status);

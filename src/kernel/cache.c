@@ -55,11 +55,11 @@ static ws_status choose_backend(ws_kernel_cache *cache, ws_backend wanted)
 
 static ws_status configure(ws_kernel_cache *cache, const ws_kernel_cache_options *options)
 {
-    if (options->flags & ~(uint32_t)(WS_CACHE_NO_MEMORY | WS_CACHE_NO_DISK))
+    if (options->flags & ~(uint32_t)(WS_KERNEL_CACHE_NO_MEMORY | WS_KERNEL_CACHE_NO_DISK))
         return ws_fail(WS_INVALID, "0x%x is not a set of WS_CACHE_ flags", options->flags);
     WS_TRY(choose_backend(cache, options->backend));
 
-    if (!(options->flags & WS_CACHE_NO_MEMORY))
+    if (!(options->flags & WS_KERNEL_CACHE_NO_MEMORY))
         cache->max_entries = options->max_entries ? options->max_entries : DEFAULT_MAX_ENTRIES;
     cache->max_bytes = options->max_bytes ? options->max_bytes : DEFAULT_MAX_BYTES;
     cache->time_to_live = options->time_to_live ? options->time_to_live : DEFAULT_TIME_TO_LIVE;
@@ -131,7 +131,7 @@ void ws_kernel_cache_release(ws_kernel_cache *cache)
     ws_object_release(cache);
 }
 
-ws_store *ws_kernel_cache_store(const ws_kernel_cache *cache)
+ws_store *ws_kernel_cache_disk(const ws_kernel_cache *cache)
 {
     return cache ? cache->folder : NULL;
 }

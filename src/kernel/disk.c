@@ -83,7 +83,7 @@ static ws_status open_folder(ws_kernel_cache *cache, const ws_store_options *giv
 
 ws_status ws_disk_open(ws_kernel_cache *cache, const ws_kernel_cache_options *options)
 {
-    if (!(options->flags & WS_CACHE_NO_DISK))
+    if (!(options->flags & WS_KERNEL_CACHE_NO_DISK))
         WS_TRY(open_folder(cache, options->disk));
     if (!options->read_only_dirs && !options->read_only_dir_count)
         return open_listed_in_environment(cache);

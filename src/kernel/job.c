@@ -36,9 +36,9 @@ void ws_jobs_after_fork(void)
 {
     threads = 0;
     while (!ws_list_is_empty(&queued))
-        end(WS_CONTAINER(queued.next, ws_kernel_job, link), WS_CANCELLED);
+        end(WS_CONTAINER(queued.next, ws_kernel_job, link), WS_CANCELED);
     while (!ws_list_is_empty(&running))
-        end(WS_CONTAINER(running.next, ws_kernel_job, link), WS_CANCELLED);
+        end(WS_CONTAINER(running.next, ws_kernel_job, link), WS_CANCELED);
 }
 
 static ws_status run(ws_kernel_job *job)
@@ -140,8 +140,8 @@ ws_status ws_kernel_job_wait(ws_kernel_job *job, uint64_t timeout, ws_load_repor
     const char *entry = job->request.source.entry;
     if (!await_end(job, timeout))
         return ws_fail(WS_TIMED_OUT, "%s is still loading after %g s", entry, ws_seconds(timeout));
-    if (job->status == WS_CANCELLED)
-        return ws_fail(WS_CANCELLED, "the load of %s was cancelled", entry);
+    if (job->status == WS_CANCELED)
+        return ws_fail(WS_CANCELED, "the load of %s was cancelled", entry);
     if (job->status != WS_OK)
         return ws_fail(job->status, "%s", job->message ? job->message : "out of host memory");
 
@@ -157,7 +157,7 @@ bool ws_kernel_job_cancel(ws_kernel_job *job)
     ws_cache_lock();
     bool is_queued = job && job->phase == QUEUED;
     if (is_queued)
-        end(job, WS_CANCELLED);
+        end(job, WS_CANCELED);
     ws_cache_unlock();
     return is_queued;
 }

@@ -141,7 +141,7 @@ static ws_status await_outcome(ws_future *future, ws_patience patience)
                 ? ws_patience_pause(patience, &monitor->changed, &monitor->lock)
                 : ws_condition_wait_until(&monitor->changed, &monitor->lock, patience.deadline);
     }
-    return future->cancelled ? ws_fail(WS_CANCELLED, "the future was cancelled")
+    return future->cancelled ? ws_fail(WS_CANCELED, "the future was cancelled")
                              : ws_future_report(future);
 }
 

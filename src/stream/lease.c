@@ -81,7 +81,7 @@ static ws_status refuse(const ws_lease_request *request, request_phase phase, ui
 {
     static const char *const names[WS_PRIORITY_COUNT] = {"low", "normal", "high"};
     if (phase == CANCELLED)
-        return ws_fail(WS_CANCELLED, "the request for a lease was cancelled");
+        return ws_fail(WS_CANCELED, "the request for a lease was cancelled");
     if (phase == CLAIMED)
         return ws_fail(WS_INVALID, "the request has already given its lease");
     return ws_fail(WS_TIMED_OUT, "the pool's leases of %s priority, %u in all, were out for %g s",

@@ -133,7 +133,7 @@ static ws_status run_tasks(run *self)
     WS_TRY(fork_lanes(self));
     for (size_t turn = 0; turn < self->graph->tasks.count; turn++) {
         if (self->future && ws_future_is_cancelled(self->future))
-            return ws_fail(WS_CANCELLED, "the task graph was cancelled");
+            return ws_fail(WS_CANCELED, "the task graph was cancelled");
 
         uint32_t index = self->plan.order[turn];
         ws_status status = run_task(self, index);

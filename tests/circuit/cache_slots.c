@@ -71,7 +71,7 @@ static void a_stale_handle_is_refused_by_every_call(void **state)
     ws_buffer *weights = tables_of_cache().grad_true;
     assert_int_equal(ws_cached_slot(old), ws_cached_slot(present));
 
-    assert_fails(ws_circuit_cache_check(cache, old), WS_STALE, "evicted");
+    assert_fails(ws_circuit_cache_query(cache, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_evaluate(cache, stream, old, NULL), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_store(cache, stream, old, circuit), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_set_weights(cache, stream, old, weights, weights), WS_STALE,
@@ -79,12 +79,12 @@ static void a_stale_handle_is_refused_by_every_call(void **state)
     assert_fails(ws_circuit_cache_set_free_mask(cache, stream, old, NULL), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_pin(cache, old), WS_STALE, "evicted");
     assert_fails(ws_circuit_cache_evict(cache, stream, old), WS_STALE, "evicted");
-    assert_fails(ws_circuit_cache_check(cache, 0), WS_INVALID, "not a handle");
+    assert_fails(ws_circuit_cache_query(cache, 0), WS_INVALID, "not a handle");
     assert_near(z_of(present), 5);
 
     open_cache((ws_circuit_cache_options){.slots = 1});
     put(1, at_most(1, 3, 0));
-    assert_fails(ws_circuit_cache_check(cache, old), WS_STALE, "another cache's");
+    assert_fails(ws_circuit_cache_query(cache, old), WS_STALE, "another cache's");
     ws_circuit_release(circuit);
 }
 
@@ -141,7 +141,7 @@ static void eviction_spares_pinned_slots_and_those_in_a_graph(void **state)
     assert_near(exp(read_table(tables_of_cache().log_values, captured, 0)), 5);
     ws_executable_release(executable);
     assert_int_equal(claim(9, &handle), WS_CLAIM_EMPTY);
-    assert_fails(ws_circuit_cache_check(cache, captured), WS_STALE, "evicted");
+    assert_fails(ws_circuit_cache_query(cache, captured), WS_STALE, "evicted");
 
     assert_ok(ws_circuit_cache_unpin(cache, pinned));
     assert_fails(ws_circuit_cache_unpin(cache, pinned), WS_INVALID, "0 pins");

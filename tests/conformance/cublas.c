@@ -98,7 +98,7 @@ TEST(cublas_work_is_inspected_cloned_nested_and_updated)
     check_square(new_executable(parent), 3, result);
 
     ws_graph *optimised;
-    assert_ok(ws_graph_optimise(parent, NULL, &optimised));
+    assert_ok(ws_graph_optimize(parent, NULL, &optimised));
     check_square(new_executable(own_graph(optimised)), 3, result);
     stop_blas();
 }

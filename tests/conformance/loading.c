@@ -138,7 +138,7 @@ TEST(code_is_not_taken_from_where_others_can_write)
 {
     ws_kernel_source source = constant_source(NULL);
     ws_kernel_cache *writer = new_disk_cache("trust");
-    const char *folder = ws_store_path(ws_kernel_cache_store(writer));
+    const char *folder = ws_store_path(ws_kernel_cache_disk(writer));
     assert_ok(ws_kernel_cache_build(writer, &source, NULL, NULL));
 
     char path[TEST_PATH_BYTES];

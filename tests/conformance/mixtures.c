@@ -168,7 +168,7 @@ static void run_round(void)
 
     ws_graph *graph = capture(first);
     ws_graph *optimised;
-    assert_ok(ws_graph_optimise(graph, NULL, &optimised));
+    assert_ok(ws_graph_optimize(graph, NULL, &optimised));
     replay_several_times(new_executable(own_graph(optimised)), first);
 
     ws_executable *executable = new_executable(graph);

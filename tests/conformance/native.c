@@ -270,7 +270,7 @@ TEST(native_programmatic_edges_and_priorities_survive)
     assert_int_equal(int_at(counts, 1), 2);
 
     ws_graph *optimised;
-    assert_ok(ws_graph_optimise(clone, NULL, &optimised));
+    assert_ok(ws_graph_optimize(clone, NULL, &optimised));
     assert_has(dot_of(own_graph(optimised)), "priority 1");
     assert_has(dot_of(optimised), "signal");
     assert_ok(ws_buffer_write(counts, 0, (int[2]){0}, sizeof(int[2])));
@@ -340,7 +340,7 @@ TEST(a_capture_with_native_allocations_replays_but_cannot_change)
     assert_has(dot_of(graph), "0: allocation");
 
     ws_graph *optimised;
-    assert_ok(ws_graph_optimise(graph, NULL, &optimised));
+    assert_ok(ws_graph_optimize(graph, NULL, &optimised));
     assert_int_equal(graph_stats(own_graph(optimised)).edges, graph_stats(graph).edges);
     replay(new_executable(optimised));
     assert_int_equal(int_at(number, 0), 12);

@@ -114,14 +114,14 @@ static ws_status run_optimiser(void)
     OWNED(graph) graph = NULL;
     OWNED(graph) fast = NULL;
     ws_buffer *temporaries[] = {first, second};
-    ws_optimiser_options options = {
+    ws_optimizer_options options = {
         .struct_size = sizeof options, .temporaries = temporaries, .temporary_count = 2};
     STEP(capture(stream, temporaries, result, 1, &graph));
-    STEP(ws_graph_optimise(graph, &options, &fast));
+    STEP(ws_graph_optimize(graph, &options, &fast));
     if (!fused)
         fused = ws_graph_retain(fast);
 
-    ws_optimiser_report report = {.struct_size = sizeof report};
+    ws_optimizer_report report = {.struct_size = sizeof report};
     STEP(ws_graph_get_report(fast, &report));
     EXPECT(report.changes[WS_PASS_FUSE] || suite_binds() || may_have_failed());
     EXPECT(report.changes[WS_PASS_DEAD_WRITES] && report.changes[WS_PASS_MERGE]);

@@ -115,7 +115,8 @@ static ws_status run_compiler(void)
 {
     OWNED(kernel_cache) cache = NULL;
     ws_origin origin;
-    ws_kernel_cache_options options = {.struct_size = sizeof options, .flags = WS_CACHE_NO_DISK};
+    ws_kernel_cache_options options = {.struct_size = sizeof options,
+                                       .flags = WS_KERNEL_CACHE_NO_DISK};
     STEP(ws_kernel_cache_create(suite.device, &options, &cache));
     return load_and_run(cache, 1, &origin);
 }

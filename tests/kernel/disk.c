@@ -6,7 +6,7 @@
 
 #include "kernel/rig.h"
 
-static const ws_kernel_cache_options DISK_ONLY = {.flags = WS_CACHE_NO_MEMORY};
+static const ws_kernel_cache_options DISK_ONLY = {.flags = WS_KERNEL_CACHE_NO_MEMORY};
 
 static void fill(const char *folder, const ws_kernel_source *source)
 {
@@ -91,7 +91,7 @@ static void a_folder_that_others_can_write_to_gives_no_code(void **state)
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     assert_loads(cache, &source, WS_ORIGIN_COMPILED, 8);
     assert_loads(cache, &source, WS_ORIGIN_MEMORY, 8);
-    assert_null(ws_kernel_cache_store(cache));
+    assert_null(ws_kernel_cache_disk(cache));
     assert_int_equal(rig_warnings, 1);
     assert_contains(rig_last_warning, "not trusted");
     ws_kernel_cache_release(cache);

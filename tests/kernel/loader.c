@@ -33,7 +33,8 @@ static void a_template_and_its_globals_come_from_disk(void **state)
                    "template <typename T> __global__ void scale(int *out)\n"
                    "{ *out = sizeof(T) + plain + tuning::shift; }\n");
     source.entry = "scale<float>";
-    ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.flags = WS_CACHE_NO_MEMORY});
+    ws_kernel_cache *cache =
+        rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_MEMORY});
     assert_loads(cache, &source, WS_ORIGIN_COMPILED, 34);
     assert_loads(cache, &source, WS_ORIGIN_DISK, 34);
 
@@ -137,7 +138,7 @@ static void jobs_compile_in_the_background(void **state)
 {
     (void)state;
     enum { JOBS = 3 };
-    ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.flags = WS_CACHE_NO_DISK});
+    ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
     ws_kernel_job *jobs[JOBS];
     for (int at = 0; at < JOBS; at++) {
         char *define = strdup(at < 2 ? "VALUE=5" : "VALUE=undeclared");

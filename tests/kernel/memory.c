@@ -73,7 +73,7 @@ static void every_capacity_works(void **state)
         {{.max_entries = 2}, "dmdmdmd"},
         {{.max_bytes = 2 * bytes}, "dmdmdmd"},
         {{.max_bytes = 1}, "ddddddd"},
-        {{.flags = WS_CACHE_NO_MEMORY}, "ddddddd"},
+        {{.flags = WS_KERNEL_CACHE_NO_MEMORY}, "ddddddd"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         ws_kernel_cache *cache = rig_cache(cases[at].options);
@@ -186,7 +186,7 @@ static void invalidating_reaches_variants_and_the_disk(void **state)
     assert_ok(ws_kernel_cache_add(cache, &storage.source, kernel, NULL));
     assert_string_equal(origins(cache, "1"), "m");
 
-    assert_ok(ws_store_put(ws_kernel_cache_store(cache), (ws_key){{1}}, "a circuit", NULL, 0));
+    assert_ok(ws_store_put(ws_kernel_cache_disk(cache), (ws_key){{1}}, "a circuit", NULL, 0));
     assert_ok(ws_kernel_cache_clear(cache));
     assert_int_equal(rig_stats(cache).memory_entries, 0);
     assert_int_equal(rig_folder_stats("cache").entries, 1);
@@ -352,7 +352,8 @@ static void *keep_looking_up(void *cache)
 static void readers_always_find_a_variant_that_is_being_replaced(void **state)
 {
     (void)state;
-    ws_kernel_cache *source = rig_cache((ws_kernel_cache_options){.flags = WS_CACHE_NO_MEMORY});
+    ws_kernel_cache *source =
+        rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_MEMORY});
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     ws_kernel *steady = load(source, 1, NULL);
     ws_variant hot = {.name = "hot"};

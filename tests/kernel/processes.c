@@ -156,13 +156,13 @@ static void processes_survive_deaths_stale_handles_and_clearing(void **state)
 
     int killed = 0;
     for (int at = 0; at < PROCESSES; at++) {
-        assert_ok(ws_store_clear(ws_kernel_cache_store(cache), NULL));
+        assert_ok(ws_store_clear(ws_kernel_cache_disk(cache), NULL));
         killed += !survives(children[at]);
     }
     assert_true(killed > 0);
 
     ws_store_stats stats = {.struct_size = sizeof stats};
-    assert_ok(ws_store_verify(ws_kernel_cache_store(cache), &stats));
+    assert_ok(ws_store_verify(ws_kernel_cache_disk(cache), &stats));
     assert_int_equal(stats.damaged_entries, 0);
 }
 
@@ -175,7 +175,7 @@ static void a_writer_can_be_killed_at_every_step(void **state)
         parts_left += rig_count_files("cache", ".part");
         assert_true(builds(0, "one"));
         assert_int_not_equal(report.miss, WS_MISS_DISK);
-        assert_ok(ws_store_clear(ws_kernel_cache_store(cache), NULL));
+        assert_ok(ws_store_clear(ws_kernel_cache_disk(cache), NULL));
         assert_int_equal(rig_count_files("cache", ".part"), 0);
     }
     assert_true(parts_left >= 3);
@@ -227,7 +227,7 @@ static void a_failed_allocation_never_leaves_stale_code(void **state)
     (void)state;
     int step = 0;
     for (bool has_failed = true; has_failed; step++) {
-        assert_ok(ws_store_clear(ws_kernel_cache_store(cache), NULL));
+        assert_ok(ws_store_clear(ws_kernel_cache_disk(cache), NULL));
         rig_write("value.h", "one");
         allocation_countdown = (size_t)step + 1;
         for (int round = 0; round < 2; round++)
@@ -350,7 +350,7 @@ static void jobs_run_in_parallel_and_can_be_cancelled_or_forked_from(void **stat
     ws_device *device;
     assert_ok(ws_device_open("cpu", &device));
     ws_kernel_cache_release(cache);
-    cache = create_cache(device, (ws_kernel_cache_options){.flags = WS_CACHE_NO_DISK});
+    cache = create_cache(device, (ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
     ws_device_release(device);
 
     char entry[32];
@@ -365,7 +365,7 @@ static void jobs_run_in_parallel_and_can_be_cancelled_or_forked_from(void **stat
     assert_fails(ws_kernel_job_wait(jobs[0], 0, NULL, NULL), WS_TIMED_OUT, "kernel0");
     assert_false(ws_kernel_job_cancel(jobs[0]));
     assert_true(ws_kernel_job_cancel(jobs[parallel]));
-    assert_fails(ws_kernel_job_wait(jobs[parallel], 0, NULL, NULL), WS_CANCELLED, "cancelled");
+    assert_fails(ws_kernel_job_wait(jobs[parallel], 0, NULL, NULL), WS_CANCELED, "cancelled");
 
     /* The child asks for a kernel that a thread of its parent has claimed. */
     pid_t child = fork();
@@ -374,7 +374,7 @@ static void jobs_run_in_parallel_and_can_be_cancelled_or_forked_from(void **stat
         alarm(CHILD_SECONDS);
         atomic_store(&may_finish, true);
         source.entry = "kernel0";
-        _exit(ws_kernel_job_wait(jobs[0], WS_FOREVER, NULL, NULL) != WS_CANCELLED ||
+        _exit(ws_kernel_job_wait(jobs[0], WS_FOREVER, NULL, NULL) != WS_CANCELED ||
               ws_kernel_cache_load(cache, &source, NULL, &kernel) != WS_BAD_INPUT);
     }
     assert_true(survives(child));

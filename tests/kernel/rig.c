@@ -157,7 +157,8 @@ ws_load_report rig_check_load(const char *file, int line, ws_kernel_cache *cache
 const ws_kernel_binary *rig_binary(void)
 {
     if (!binary) {
-        ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.flags = WS_CACHE_NO_DISK});
+        ws_kernel_cache *cache =
+            rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
         ws_kernel_source source = rig_source(VALUE_KERNEL);
         assert_ok(ws_kernel_cache_build(cache, &source, NULL, &binary));
         ws_kernel_cache_release(cache);
@@ -168,8 +169,9 @@ const ws_kernel_binary *rig_binary(void)
 /* It asks for a target that none has, so it loads NVRTC but compiles nothing. */
 void rig_need_nvrtc(void)
 {
-    ws_kernel_cache_options options = {
-        .struct_size = sizeof options, .backend = WS_BACKEND_CUDA, .flags = WS_CACHE_NO_DISK};
+    ws_kernel_cache_options options = {.struct_size = sizeof options,
+                                       .backend = WS_BACKEND_CUDA,
+                                       .flags = WS_KERNEL_CACHE_NO_DISK};
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     source.target = "sm_1";
 

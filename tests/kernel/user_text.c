@@ -27,7 +27,7 @@ static ws_kernel_cache *begin(void)
 {
     if (!rig_device)
         rig_need_nvrtc();
-    return rig_cache((ws_kernel_cache_options){.flags = WS_CACHE_NO_MEMORY});
+    return rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_MEMORY});
 }
 
 static void write_in(const char *folder, const char *name, const char *text)

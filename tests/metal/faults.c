@@ -28,7 +28,7 @@ static ws_status load_kernels(trial *self)
     test_scratch_path(path, name);
     ws_store_options disk = {.struct_size = sizeof disk, .path = path};
     ws_kernel_cache_options options = {
-        .struct_size = sizeof options, .disk = &disk, .flags = WS_CACHE_NO_MEMORY};
+        .struct_size = sizeof options, .disk = &disk, .flags = WS_KERNEL_CACHE_NO_MEMORY};
     WS_TRY(ws_kernel_cache_create(self->device, &options, &self->cache));
 
     /* Cold, warm, and from a library. */

@@ -25,7 +25,8 @@ ws_status try_load(ws_kernel_source source, ws_kernel **kernel)
     source.language = source.language ? source.language : WS_LANGUAGE_METAL;
     source.entry = source.entry ? source.entry : "k";
 
-    ws_kernel_cache_options options = {.struct_size = sizeof options, .flags = WS_CACHE_NO_DISK};
+    ws_kernel_cache_options options = {.struct_size = sizeof options,
+                                       .flags = WS_KERNEL_CACHE_NO_DISK};
     ws_kernel_cache *cache;
     assert_ok(ws_kernel_cache_create(suite.device, &options, &cache));
     return ws_kernel_cache_load(own_kernel_cache(cache), &source, NULL, kernel);

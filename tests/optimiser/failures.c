@@ -34,7 +34,7 @@ TEST(a_failed_allocation_anywhere_is_reported_and_spoils_nothing)
     ws_buffer *x = new_data(), *y = new_data(), *z = new_data();
     ws_buffer *temporaries[] = {new_data(), new_data()};
     ws_graph *graph = new_busy_graph(x, y, temporaries), *moved = new_busy_graph(z, y, temporaries);
-    const ws_optimiser_options *options = OPTIONS(.temporaries = temporaries, .temporary_count = 2);
+    const ws_optimizer_options *options = OPTIONS(.temporaries = temporaries, .temporary_count = 2);
     ws_executable *plain = new_executable(graph),
                   *fast = new_executable(new_optimised(graph, options));
 
@@ -42,7 +42,7 @@ TEST(a_failed_allocation_anywhere_is_reported_and_spoils_nothing)
     for (bool has_failed = true; has_failed; failures++) {
         ws_graph *optimised;
         allocation_countdown = failures + 1;
-        ws_status status = ws_graph_optimise(graph, options, &optimised);
+        ws_status status = ws_graph_optimize(graph, options, &optimised);
         has_failed = stop_counting(status);
         assert_true((status == WS_OK) == (optimised != NULL));
         ws_graph_release(optimised);

@@ -102,16 +102,16 @@ ws_buffer *new_data(void)
     return buffer;
 }
 
-ws_graph *new_optimised(ws_graph *graph, const ws_optimiser_options *options)
+ws_graph *new_optimised(ws_graph *graph, const ws_optimizer_options *options)
 {
     ws_graph *optimised;
-    assert_ok(ws_graph_optimise(graph, options, &optimised));
+    assert_ok(ws_graph_optimize(graph, options, &optimised));
     return own_graph(optimised);
 }
 
-ws_optimiser_report report_of(const ws_graph *optimised)
+ws_optimizer_report report_of(const ws_graph *optimised)
 {
-    ws_optimiser_report report = {.struct_size = sizeof report};
+    ws_optimizer_report report = {.struct_size = sizeof report};
     assert_ok(ws_graph_get_report(optimised, &report));
     return report;
 }
@@ -123,9 +123,9 @@ ws_node place_of(const ws_graph *optimised, ws_node original)
     return node;
 }
 
-static ws_optimiser_note note_of(const ws_graph *optimised, size_t index)
+static ws_optimizer_note note_of(const ws_graph *optimised, size_t index)
 {
-    ws_optimiser_note note = {.struct_size = sizeof note};
+    ws_optimizer_note note = {.struct_size = sizeof note};
     assert_ok(ws_graph_get_note(optimised, index, &note));
     return note;
 }
@@ -133,7 +133,7 @@ static ws_optimiser_note note_of(const ws_graph *optimised, size_t index)
 void print_notes(const ws_graph *optimised)
 {
     for (size_t index = 0; index < report_of(optimised).note_count; index++) {
-        ws_optimiser_note note = note_of(optimised, index);
+        ws_optimizer_note note = note_of(optimised, index);
         print_error("%s, node %d: %s\n", ws_pass_name(note.pass), (int)note.node, note.text);
     }
 }
@@ -148,7 +148,7 @@ void check_nodes(const ws_graph *optimised, size_t count)
 void check_note(const ws_graph *optimised, ws_pass pass, bool applied, const char *text)
 {
     for (size_t index = 0; index < report_of(optimised).note_count; index++) {
-        ws_optimiser_note note = note_of(optimised, index);
+        ws_optimizer_note note = note_of(optimised, index);
         if (note.pass == pass && note.applied == applied && strstr(note.text, text))
             return;
     }
@@ -208,7 +208,7 @@ void check_same_bytes(ws_executable *plain, ws_executable *optimised, ws_buffer 
     }
 }
 
-ws_graph *new_checked(ws_graph *graph, const ws_optimiser_options *options,
+ws_graph *new_checked(ws_graph *graph, const ws_optimizer_options *options,
                       ws_buffer *const *buffers)
 {
     ws_graph *optimised = new_optimised(graph, options);

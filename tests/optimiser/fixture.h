@@ -8,7 +8,7 @@
 enum { BLOCK = 64, BLOCKS = 16, ITEMS = 1000, BYTES = ITEMS * 4 };
 
 #define OPTIONS(...)                                                                               \
-    (&(ws_optimiser_options){.struct_size = sizeof(ws_optimiser_options), __VA_ARGS__})
+    (&(ws_optimizer_options){.struct_size = sizeof(ws_optimizer_options), __VA_ARGS__})
 #define WITHOUT(pass) OPTIONS(.skip = WS_PASS_BIT(pass))
 #define ONLY(pass) OPTIONS(.skip = ~WS_PASS_BIT(pass))
 
@@ -41,8 +41,8 @@ void then_assign(ws_graph *graph, ws_buffer *target, ws_buffer *source);
 /* Holds ITEMS floats between 1 and 2, which differ from those of every other. */
 ws_buffer *new_data(void);
 
-ws_graph *new_optimised(ws_graph *graph, const ws_optimiser_options *options);
-ws_optimiser_report report_of(const ws_graph *optimised);
+ws_graph *new_optimised(ws_graph *graph, const ws_optimizer_options *options);
+ws_optimizer_report report_of(const ws_graph *optimised);
 ws_node place_of(const ws_graph *optimised, ws_node original);
 
 /* These print the whole report before they fail. */
@@ -58,7 +58,7 @@ bool is_ordered(const ws_graph *graph, ws_node earlier, ws_node later);
 void check_same_bytes(ws_executable *plain, ws_executable *optimised, ws_buffer *const *buffers);
 
 /* Optimises, checks the bytes, and gives the optimised graph. */
-ws_graph *new_checked(ws_graph *graph, const ws_optimiser_options *options,
+ws_graph *new_checked(ws_graph *graph, const ws_optimizer_options *options,
                       ws_buffer *const *buffers);
 
 /* What NVRTC makes of the source of a kernel, for the caller to free; NULL without NVRTC. */

@@ -27,7 +27,7 @@ TEST(a_relay_needs_two_buffers_and_lets_the_others_go)
     ws_executable *fast = new_executable(optimised);
     assert_ok(ws_graph_instantiate(graph, &plain));
     check_same_bytes(plain, fast, BUFFERS(x));
-    ws_optimiser_report report = report_of(optimised);
+    ws_optimizer_report report = report_of(optimised);
     assert_true(report.temporary_bytes_before == 5 * BYTES &&
                 report.temporary_bytes_after == 2 * BYTES);
     check_note(optimised, WS_PASS_MEMORY, true, "temporary 2 lives in the memory of temporary 0");
@@ -69,13 +69,13 @@ TEST(parallel_work_shares_only_as_the_budget_demands)
 
     ws_graph *graphs[] = {on_stream, branched};
     for (size_t index = 0; index < COUNT_OF(graphs); index++) {
-        ws_optimiser_report report =
+        ws_optimizer_report report =
             report_of(new_checked(graphs[index], TEMPORARIES(temporaries), BUFFERS(x, y)));
         assert_true(report.temporary_bytes_after == 2 * BYTES && report.depth_after == 2);
         report = report_of(new_checked(
             graphs[index], TEMPORARIES(temporaries, .memory_budget = BYTES), BUFFERS(x, y)));
         assert_true(report.temporary_bytes_after == BYTES && report.depth_after == 4);
-        assert_fails(ws_graph_optimise(graphs[index],
+        assert_fails(ws_graph_optimize(graphs[index],
                                        TEMPORARIES(temporaries, .memory_budget = BYTES - 1),
                                        &refused),
                      WS_OVER_LIMIT, "need 4000 bytes, and the budget is 3999");
@@ -92,7 +92,7 @@ TEST(a_budget_costs_only_the_parallelism_that_it_must)
         then_relay(graph, data[index], temporaries + index, 1);
     }
 
-    ws_optimiser_report report =
+    ws_optimizer_report report =
         report_of(new_checked(graph, TEMPORARIES(temporaries, .memory_budget = 3 * BYTES), data));
     assert_int_equal(report.temporary_bytes_after, 3 * BYTES);
     assert_int_equal(report.depth_after, 4);

@@ -30,13 +30,13 @@ TEST(chains_that_took_turns_on_one_stream_become_parallel)
                                               ws_arg_u32(index), ws_arg_i32(ITEMS))));
     ws_graph *graph = new_captured_graph(suite.stream);
 
-    ws_optimiser_report report = report_of(new_checked(graph, NULL, buffers));
+    ws_optimizer_report report = report_of(new_checked(graph, NULL, buffers));
     assert_true(report.nodes_before == 12 && report.edges_before == 11 &&
                 report.depth_before == 12);
     assert_true(report.nodes_after == 12 && report.edges_after == 9 && report.depth_after == 4);
-    assert_int_equal(report.changes[WS_PASS_PARALLELISE], 11);
-    assert_int_equal(report_of(new_optimised(graph, WITHOUT(WS_PASS_PARALLELISE))).depth_after, 12);
-    assert_int_equal(graph_stats(graph).optimisations, 2);
+    assert_int_equal(report.changes[WS_PASS_PARALLELIZE], 11);
+    assert_int_equal(report_of(new_optimised(graph, WITHOUT(WS_PASS_PARALLELIZE))).depth_after, 12);
+    assert_int_equal(graph_stats(graph).optimizations, 2);
     assert_int_equal(graph_stats(graph).edges, 11);
 }
 
@@ -83,7 +83,7 @@ TEST(nodes_that_may_touch_anything_keep_their_order)
 
         ws_graph *optimised = new_optimised(graph, NULL);
         check_nodes(optimised, 4);
-        check_note(optimised, WS_PASS_PARALLELISE, false, reasons[kind]);
+        check_note(optimised, WS_PASS_PARALLELIZE, false, reasons[kind]);
         assert_true(stay_ordered(optimised, 0, 1) && stay_ordered(optimised, 1, 2) &&
                     stay_ordered(optimised, 1, 3));
         assert_false(stay_ordered(optimised, 2, 3));
@@ -139,7 +139,7 @@ TEST(programmatic_edges_and_priorities_survive_optimising)
     ws_graph *optimised = new_optimised(new_captured_graph(urgent), NULL);
 
     check_nodes(optimised, 4);
-    check_note(optimised, WS_PASS_PARALLELISE, false, "programmatic edge");
+    check_note(optimised, WS_PASS_PARALLELIZE, false, "programmatic edge");
     check_edge(optimised, 1, 0, 0, WS_EDGE_END);
     check_edge(optimised, 2, 0, 1, WS_EDGE_SIGNAL);
     check_edge(optimised, 3, 0, 2, WS_EDGE_END);
@@ -355,16 +355,16 @@ TEST(an_optimised_graph_can_be_named_cloned_and_nested_but_not_extended)
     assert_ok(ws_graph_add_child(outer, FIRST, clone, NULL));
     check_same_bytes(new_executable(graph), new_executable(outer), BUFFERS(a, b));
 
-    ws_optimiser_report report = {.struct_size = sizeof report};
-    ws_optimiser_note note = {.struct_size = sizeof note};
+    ws_optimizer_report report = {.struct_size = sizeof report};
+    ws_optimizer_note note = {.struct_size = sizeof note};
     ws_node node;
     assert_fails(ws_graph_add_empty(clone, FIRST, NULL), WS_INVALID, "takes no more nodes");
     assert_fails(ws_graph_get_report(graph, &report), WS_INVALID, "not a result");
     assert_fails(ws_graph_get_note(clone, 9, &note), WS_INVALID, "no note 9");
     assert_fails(ws_graph_get_place(clone, 2, &node), WS_INVALID, "no node 2");
-    assert_fails(ws_graph_optimise(graph, OPTIONS(.name = "fast"), &refused), WS_INVALID,
+    assert_fails(ws_graph_optimize(graph, OPTIONS(.name = "fast"), &refused), WS_INVALID,
                  "already has");
-    assert_fails(ws_graph_optimise(graph, OPTIONS(.temporary_count = 1), &refused), WS_INVALID,
+    assert_fails(ws_graph_optimize(graph, OPTIONS(.temporary_count = 1), &refused), WS_INVALID,
                  "temporary 0 of 1 is NULL");
     assert_null(refused);
 }
@@ -387,7 +387,7 @@ TEST(a_large_wide_graph_is_optimised_the_same_way_each_time)
                     LAUNCH(1, 1, ws_arg_range(WS_ARG_WRITE, c, index * 8, 4), ws_arg_read(a),
                            ws_arg_u32(1), ws_arg_i32(1)));
     ws_graph *first = new_optimised(graph, NULL), *second = new_optimised(graph, NULL);
-    check_note(first, WS_PASS_PARALLELISE, false, "too many different ones");
+    check_note(first, WS_PASS_PARALLELIZE, false, "too many different ones");
     assert_true(stay_ordered(first, 0, CHAINS * LENGTH) &&
                 stay_ordered(first, 7, CHAINS * LENGTH + READERS - 1));
     assert_int_equal(report_of(first).edges_after, report_of(second).edges_after);
@@ -430,7 +430,7 @@ TEST(a_graph_with_too_many_parallel_conflicts_keeps_its_edges)
     }
 
     ws_graph *optimised = new_optimised(graph, NULL);
-    check_note(optimised, WS_PASS_PARALLELISE, false, "too many conflicting nodes");
+    check_note(optimised, WS_PASS_PARALLELIZE, false, "too many conflicting nodes");
     assert_int_equal(report_of(optimised).edges_after, BRANCHES);
 }
 

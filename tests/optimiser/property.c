@@ -260,7 +260,7 @@ static void try_update(world *self, const ws_graph *optimised, ws_executable *fa
         check_order(self, optimised);
         check_bytes(self, changed, fast);
     } else {
-        assert_that(report.refusal == WS_REFUSAL_OPTIMISED || report.refusal == WS_REFUSAL_DEVICE,
+        assert_that(report.refusal == WS_REFUSAL_OPTIMIZED || report.refusal == WS_REFUSAL_DEVICE,
                     "%s", ws_last_error());
         total->refused++;
     }
@@ -270,12 +270,12 @@ static void try_update(world *self, const ws_graph *optimised, ws_executable *fa
 static void check_graph(world *self, uint32_t skip, tally *total)
 {
     ws_graph *graph = build(self), *optimised;
-    ws_optimiser_options *options =
+    ws_optimizer_options *options =
         OPTIONS(.skip = skip, .temporaries = self->buffers + VIEWS, .temporary_count = TEMPORARIES);
     uint32_t needed = WS_PASS_BIT(WS_PASS_MEMORY) | WS_PASS_BIT(WS_PASS_FLATTEN);
     if (!(skip & needed) && below(self, 2))
         options->memory_budget = BYTES * (1 + below(self, 2));
-    assert_ok(ws_graph_optimise(graph, options, &optimised));
+    assert_ok(ws_graph_optimize(graph, options, &optimised));
     for (ws_pass pass = 0; ws_pass_name(pass); pass++) {
         total->changes[pass] += report_of(optimised).changes[pass];
         assert_true(!(skip & WS_PASS_BIT(pass)) || !report_of(optimised).changes[pass]);

@@ -12,7 +12,7 @@ typedef struct twins {
     ws_buffer *const *buffers;
 } twins;
 
-static twins new_twins(ws_graph *graph, const ws_optimiser_options *options,
+static twins new_twins(ws_graph *graph, const ws_optimizer_options *options,
                        ws_buffer *const *buffers)
 {
     return (twins){new_executable(graph), new_executable(new_optimised(graph, options)), buffers};
@@ -31,7 +31,7 @@ static void check_refused(twins both, ws_node node, const char *entry, const ws_
     ws_update_report report = {.struct_size = sizeof report};
     assert_fails(ws_executable_set_launch(both.fast, node, kernel_named(entry), launch, &report),
                  WS_UNSUPPORTED, reason);
-    assert_int_equal(report.refusal, WS_REFUSAL_OPTIMISED);
+    assert_int_equal(report.refusal, WS_REFUSAL_OPTIMIZED);
     assert_int_equal(report.node, node);
     check_same_bytes(both.plain, both.fast, both.buffers);
 }

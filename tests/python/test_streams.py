@@ -104,15 +104,15 @@ def test_reading_an_array_waits_for_a_replay_that_writes_it(saxpy, device, hold)
 def test_optimised_graph_is_smaller_and_gives_the_same(saxpy, device):
     y, x = ws.zeros(4, "float32", device), ws.array([1, 2, 3, 4], device=device, dtype="float32")
     graph, scratch = capture_chain(saxpy, y, x)
-    fast = graph.optimise(temporaries=[scratch])
+    fast = graph.optimize(temporaries=[scratch])
     fast.instantiate()()
     assert y.numpy().tolist() == [2, 4, 6, 8]
     assert fast.report.nodes_after < fast.report.nodes_before == 3
     assert any(note.startswith("fus") for note in fast.report.notes)
 
-    assert graph.optimise(skip=["fuse"]).report.nodes_after == 3
+    assert graph.optimize(skip=["fuse"]).report.nodes_after == 3
     with pytest.raises(ws.InvalidError, match="whole array"):
-        graph.optimise(temporaries=[scratch[1:]])
+        graph.optimize(temporaries=[scratch[1:]])
 
 
 def test_update_takes_new_arguments(saxpy, device):

@@ -56,7 +56,7 @@ TEST(a_callback_waits_for_the_work_and_runs_once_even_if_cancelled)
     ws_stream_release(stream);
 
     assert_true(ws_future_cancel(cancelled));
-    assert_int_equal(finish(cancelled), WS_CANCELLED);
+    assert_int_equal(finish(cancelled), WS_CANCELED);
     sleep_milliseconds(5);
     assert_int_equal(seen.calls, 0);
     assert_int_equal(device_stats().callbacks_pending, 2);
@@ -136,7 +136,7 @@ static bool child_gets_only_its_own_callbacks(void)
     outcome own = {0};
     ws_stream *stream;
     ws_future *future;
-    return ws_future_wait(parents_future, WS_FOREVER) == WS_CANCELLED &&
+    return ws_future_wait(parents_future, WS_FOREVER) == WS_CANCELED &&
            ws_stream_create(suite.device, NULL, &stream) == WS_OK &&
            ws_stream_notify(stream, note_outcome, &own, &future) == WS_OK &&
            finish(future) == WS_OK && own.calls == 1 && parents.calls == 0 &&

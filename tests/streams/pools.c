@@ -50,7 +50,7 @@ TEST(requests_are_served_in_order_and_a_cancelled_one_passes_its_turn)
     assert_int_equal(ws_lease_request_wait(line[1], 0, &stream), WS_TIMED_OUT);
 
     assert_true(ws_lease_request_cancel(line[0]));
-    assert_fails(ws_lease_request_wait(line[0], WS_FOREVER, &stream), WS_CANCELLED, "cancelled");
+    assert_fails(ws_lease_request_wait(line[0], WS_FOREVER, &stream), WS_CANCELED, "cancelled");
     assert_int_equal(ws_lease_request_wait(line[2], 0, &stream), WS_TIMED_OUT);
     assert_ok(ws_lease_request_wait(line[1], 0, &stream));
     own_stream(stream);
@@ -73,7 +73,7 @@ TEST(cancelling_wakes_a_thread_that_waits_for_a_lease)
     ws_stream *stream = own_stream(lease(pool, NORMAL));
     ws_lease_request *request = request_lease(pool);
     pthread_t thread = start_thread(cancel_soon, request);
-    assert_int_equal(ws_lease_request_wait(request, WS_FOREVER, &stream), WS_CANCELLED);
+    assert_int_equal(ws_lease_request_wait(request, WS_FOREVER, &stream), WS_CANCELED);
     pthread_join(thread, NULL);
     ws_lease_request_release(request);
     ws_stream_pool_release(pool);

@@ -234,7 +234,7 @@ TEST(cancelling_a_run_outlasts_the_current_task_and_calls_no_more)
     assert_true(ws_future_cancel(future));
     assert_int_equal(ws_future_wait(future, MILLISECONDS(2)), WS_TIMED_OUT);
     phase = 2;
-    assert_int_equal(finish(future), WS_CANCELLED);
+    assert_int_equal(finish(future), WS_CANCELED);
     assert_int_equal(calls, 0);
     ws_task_graph_release(graph);
 }

@@ -71,13 +71,13 @@ TEST(cancelling_wakes_every_waiter_while_the_work_is_still_held_up)
     assert_true(ws_future_cancel(future));
     for (size_t index = 0; index < COUNT_OF(threads); index++)
         pthread_join(threads[index], NULL);
-    assert_true(waiters[0].status == WS_CANCELLED && waiters[1].status == WS_CANCELLED);
+    assert_true(waiters[0].status == WS_CANCELED && waiters[1].status == WS_CANCELED);
     assert_int_equal(ws_stream_query(suite.stream), WS_NOT_READY);
 
     open_gate();
     assert_ok(ws_stream_synchronize(suite.stream));
     assert_false(ws_future_cancel(future));
-    assert_fails(finish(future), WS_CANCELLED, "cancelled");
+    assert_fails(finish(future), WS_CANCELED, "cancelled");
 }
 
 TEST(a_stream_follows_another_without_blocking_the_host)

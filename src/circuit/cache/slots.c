@@ -288,7 +288,7 @@ ws_status ws_circuit_cache_claim(ws_circuit_cache *cache, ws_stream *stream, uin
     return WS_CACHE_LOCKED(cache, claim(cache, stream, key, handle, outcome));
 }
 
-ws_status ws_circuit_cache_check(ws_circuit_cache *cache, ws_cached handle)
+ws_status ws_circuit_cache_query(ws_circuit_cache *cache, ws_cached handle)
 {
     WS_REQUIRE(cache);
     return WS_CACHE_LOCKED(cache, check(cache, handle));

@@ -70,7 +70,7 @@ static ws_status run_passes(ws_decisions *decisions)
     bool merges = ws_pass_runs(decisions, WS_PASS_MERGE);
     if (ws_pass_runs(decisions, WS_PASS_DEAD_WRITES))
         WS_TRY(ws_drop_dead_writes(work, &decisions->temporaries));
-    if (ws_pass_runs(decisions, WS_PASS_PARALLELISE)) {
+    if (ws_pass_runs(decisions, WS_PASS_PARALLELIZE)) {
         if (merges)
             WS_TRY(ws_merge_transfers(work, false));
         WS_TRY(ws_parallelise(work));
@@ -203,7 +203,7 @@ static ws_status measure_depth(const ws_dag *dag, uint64_t *depth)
 }
 
 /* Children count as their nodes on both sides. */
-static ws_status measure(ws_dag *source, const ws_dag *result, ws_optimiser_report *report)
+static ws_status measure(ws_dag *source, const ws_dag *result, ws_optimizer_report *report)
 {
     ws_dag *flat;
     WS_TRY(ws_dag_flatten(source, NULL, &flat));
@@ -217,7 +217,7 @@ static ws_status measure(ws_dag *source, const ws_dag *result, ws_optimiser_repo
 }
 
 static ws_status optimise(ws_optimisation *self, ws_device *device,
-                          const ws_optimiser_options *options)
+                          const ws_optimizer_options *options)
 {
     uint64_t start = ws_now();
     ws_decisions *decisions = self->decisions;
@@ -238,7 +238,7 @@ static ws_status optimise(ws_optimisation *self, ws_device *device,
 }
 
 ws_status ws_optimisation_create(ws_device *device, ws_dag *source,
-                                 const ws_optimiser_options *options, ws_optimisation **made)
+                                 const ws_optimizer_options *options, ws_optimisation **made)
 {
     *made = NULL;
     ws_decisions *decisions = ws_allocate(1, sizeof *decisions);

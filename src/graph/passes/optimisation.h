@@ -28,7 +28,7 @@ typedef struct ws_optimisation {
 
 /* The options have been checked. */
 ws_status ws_optimisation_create(ws_device *device, ws_dag *source,
-                                 const ws_optimiser_options *options, ws_optimisation **made);
+                                 const ws_optimizer_options *options, ws_optimisation **made);
 
 /* The same decisions for `source`, which has the shape of the present one; the result's `dag` keeps
  * its shape too. WS_UNSUPPORTED, with the node of the source, if that would be wrong. */

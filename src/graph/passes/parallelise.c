@@ -144,14 +144,14 @@ static ws_status adopt(ws_rewrite *work, const analysis *state, ws_dag *next)
 {
     size_t freed = 0;
     WS_TRY(count_freed(work->dag, next, &freed));
-    work->journal.report.changes[WS_PASS_PARALLELISE] += freed;
+    work->journal.report.changes[WS_PASS_PARALLELIZE] += freed;
     if (freed)
-        ws_journal_add(&work->journal, WS_PASS_PARALLELISE, true, WS_NO_NODE,
+        ws_journal_add(&work->journal, WS_PASS_PARALLELIZE, true, WS_NO_NODE,
                        "dropped the orderings that no access needs: %zu", freed);
 
     for (size_t node = 0; node < next->nodes.count; node++)
         if (state->footprints.opaque[node])
-            ws_journal_add(&work->journal, WS_PASS_PARALLELISE, false, work->origins[node],
+            ws_journal_add(&work->journal, WS_PASS_PARALLELIZE, false, work->origins[node],
                            "it keeps its order: %s", state->footprints.opaque[node]);
     work->is_parallelised = true;
     return ws_rewrite_commit(work, next, NULL);
@@ -171,6 +171,6 @@ ws_status ws_parallelise(ws_rewrite *work)
 
     if (status != WS_UNSUPPORTED && status != WS_OVER_LIMIT)
         return status;
-    ws_journal_add(&work->journal, WS_PASS_PARALLELISE, false, WS_NO_NODE, "%s", ws_last_error());
+    ws_journal_add(&work->journal, WS_PASS_PARALLELIZE, false, WS_NO_NODE, "%s", ws_last_error());
     return WS_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef WS_GRAPH_PASSES_REWRITE_H
 #define WS_GRAPH_PASSES_REWRITE_H
 
-#include <warmstart/optimiser.h>
+#include <warmstart/optimizer.h>
 
 #include "base/text.h"
 #include "command/dag.h"
@@ -16,7 +16,7 @@ typedef struct ws_note {
 
 /* All zero is an empty one. A failure to add a note sticks in `texts.status`. */
 typedef struct ws_journal {
-    ws_optimiser_report report;
+    ws_optimizer_report report;
     WS_ARRAY(ws_note) notes;
     ws_text texts;
 } ws_journal;

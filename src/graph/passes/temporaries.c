@@ -16,7 +16,7 @@ ws_temporary *ws_temporaries_find(const ws_temporaries *temporaries, const ws_sp
     return index == WS_MAP_ABSENT ? NULL : &temporaries->list.items[index];
 }
 
-static ws_status read_list(ws_device *device, const ws_optimiser_options *options,
+static ws_status read_list(ws_device *device, const ws_optimizer_options *options,
                            ws_temporaries *temporaries)
 {
     for (size_t number = 0; number < options->temporary_count; number++) {
@@ -153,7 +153,7 @@ static ws_status visit_steps(survey *state, const ws_dag *steps)
     return WS_OK;
 }
 
-ws_status ws_temporaries_create(ws_device *device, const ws_optimiser_options *options,
+ws_status ws_temporaries_create(ws_device *device, const ws_optimizer_options *options,
                                 const ws_dag *steps, ws_temporaries *temporaries)
 {
     *temporaries = (ws_temporaries){0};

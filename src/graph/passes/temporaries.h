@@ -4,7 +4,7 @@
 #ifndef WS_GRAPH_PASSES_TEMPORARIES_H
 #define WS_GRAPH_PASSES_TEMPORARIES_H
 
-#include <warmstart/optimiser.h>
+#include <warmstart/optimizer.h>
 
 #include "base/map.h"
 #include "command/dag.h"
@@ -26,7 +26,7 @@ typedef struct ws_temporaries {
 } ws_temporaries;
 
 /* Free the result after a failure too. */
-ws_status ws_temporaries_create(ws_device *device, const ws_optimiser_options *options,
+ws_status ws_temporaries_create(ws_device *device, const ws_optimizer_options *options,
                                 const ws_dag *steps, ws_temporaries *temporaries);
 void ws_temporaries_free(ws_temporaries *temporaries);
 
