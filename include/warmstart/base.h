@@ -1,7 +1,8 @@
 /* Statuses, logging and the conventions that hold wherever a comment does not say otherwise.
  *
  * Failure. A call that can fail returns a ws_status. Its outputs are then NULL or unchanged, and
- * ws_last_error() names the cause. The library never prints, exits or aborts.
+ * ws_last_error() names the cause. The library never prints, exits or aborts. NULL where a handle
+ * or a pointer is needed is WS_INVALID, and harmless in a call that has no status.
  *
  * Handles. One that comes back through a pointer argument is yours to release. A retain returns its
  * argument, which then needs one more release; both calls accept NULL. Objects and queued work keep
@@ -15,9 +16,8 @@
  *
  * Time. A limit is a uint64_t of nanoseconds, and a measurement is a double of seconds.
  *
- * Threads. Any thread may call any function on any handle. A forked child can go on using the CPU,
- * but no GPU whose driver its parent has started.
- */
+ * Threads. Any thread may call any function, and threads may share a handle with no lock of their
+ * own. A forked child can go on using the CPU, but no GPU whose driver its parent has started. */
 #ifndef WARMSTART_BASE_H
 #define WARMSTART_BASE_H
 
@@ -86,7 +86,7 @@ WS_API void ws_set_log(ws_log_level level, ws_log_function function, void *conte
 /* A time limit, in nanoseconds, that never passes. */
 #define WS_FOREVER UINT64_MAX
 
-/* A 128-bit digest of content. It guards against accidents, not against an adversary. */
+/* A digest of content, alike in every release. It guards against accidents, not an adversary. */
 typedef struct ws_key {
     uint8_t bytes[16];
 } ws_key;

@@ -62,6 +62,7 @@ typedef struct ws_circuit_cache_options {
     const char *name;
 } ws_circuit_cache_options;
 
+/* Blocks while it allocates. It needs a device that ws_plan_create accepts. */
 WS_API ws_status ws_circuit_cache_create(ws_device *device, const ws_circuit_cache_options *options,
                                          ws_circuit_cache **cache);
 WS_API ws_circuit_cache *ws_circuit_cache_retain(ws_circuit_cache *cache);

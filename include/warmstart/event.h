@@ -38,7 +38,8 @@ WS_API ws_status ws_event_synchronize_for(ws_event *event, uint64_t timeout);
  * timing and have been recorded. */
 WS_API ws_status ws_event_elapsed(ws_event *start, ws_event *end, double *seconds);
 
-/* CUDA: the CUevent. Metal: the MTLSharedEvent. Otherwise NULL. */
+/* CUDA: the CUevent. Metal: the MTLSharedEvent. Otherwise NULL. From this call on, the native
+ * handle counts as in use by other code, as a wrapped event's does: see ws_stream_begin_capture. */
 WS_API void *ws_event_native(const ws_event *event);
 
 #ifdef __cplusplus

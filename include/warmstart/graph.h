@@ -1,6 +1,6 @@
 /* Graphs: work that is recorded once and replayed many times.
  *
- * Build a graph node by node, or capture it from streams. Then instantiate it, and launch the
+ * Build a graph node by node, or capture it from streams. Then instantiate it, and replay the
  * executable. A graph and its executables keep alive the kernels, buffers and events that they use.
  * While one thread changes a graph, no other may use it.
  *
@@ -33,6 +33,7 @@ typedef struct ws_graph_options {
     const char *name;
 } ws_graph_options;
 
+/* An empty graph. WS_INVALID if the name is taken. */
 WS_API ws_status ws_graph_create(ws_device *device, const ws_graph_options *options,
                                  ws_graph **graph);
 
@@ -91,7 +92,8 @@ typedef enum ws_capture_mode {
  * event recorded in the capture joins it, and must be waited for in turn before the end. A wait
  * for any other event becomes a node, unless its native handle is in use, when the driver's rule
  * holds. On CUDA, other libraries' work on the native stream is recorded too; the memory that it
- * uses must outlive the graph and its executables. */
+ * uses must outlive the graph and its executables. WS_INVALID for the default stream, and for one
+ * that is capturing already. */
 WS_API ws_status ws_stream_begin_capture(ws_stream *stream, ws_capture_mode mode);
 
 /* Ends the capture; unless it is relaxed, on the thread that began it. Querying or synchronising a

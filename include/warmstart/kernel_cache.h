@@ -55,7 +55,7 @@ WS_API ws_status ws_kernel_cache_create(ws_device *device, const ws_kernel_cache
                                         ws_kernel_cache **cache);
 
 /* A handle to the device's own cache, which has the default options. */
-WS_API ws_status ws_kernel_cache_open(ws_device *device, ws_kernel_cache **cache);
+WS_API ws_status ws_kernel_cache_default(ws_device *device, ws_kernel_cache **cache);
 
 WS_API ws_kernel_cache *ws_kernel_cache_retain(ws_kernel_cache *cache);
 

@@ -110,6 +110,7 @@ WS_API ws_status ws_store_verify(ws_store *store, ws_store_stats *stats);
  * themselves when it is due. */
 WS_API ws_status ws_store_prune(ws_store *store, ws_store_stats *stats);
 
+/* Removes every entry. */
 WS_API ws_status ws_store_clear(ws_store *store, ws_store_stats *stats);
 
 #ifdef __cplusplus

@@ -54,7 +54,9 @@ WS_API void ws_stream_release(ws_stream *stream);
 /* The stream's device. The handle is borrowed from the stream. */
 WS_API ws_device *ws_stream_device(const ws_stream *stream);
 
-/* CUDA: the CUstream. Metal: the MTLCommandQueue. Otherwise NULL. */
+/* CUDA: the CUstream. Metal: the MTLCommandQueue. Otherwise NULL. From this call on, the native
+ * handle counts as in use by other code, as a wrapped stream's does: see ws_device_synchronize,
+ * ws_buffer_release and WS_STREAM_UNKNOWN. */
 WS_API void *ws_stream_native(const ws_stream *stream);
 
 /* WS_INVALID if the shape or the arguments do not suit the kernel; WS_UNSUPPORTED if the device

@@ -32,7 +32,7 @@ WS_API ws_status ws_stream_pool_create(ws_device *device, const ws_stream_pool_o
                                        ws_stream_pool **pool);
 
 /* A new handle to the device's own pool, which has the default options. */
-WS_API ws_status ws_stream_pool_open(ws_device *device, ws_stream_pool **pool);
+WS_API ws_status ws_stream_pool_default(ws_device *device, ws_stream_pool **pool);
 
 WS_API ws_stream_pool *ws_stream_pool_retain(ws_stream_pool *pool);
 

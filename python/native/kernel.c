@@ -54,11 +54,11 @@ FUNCTION(language_of)
     return VALUE(language);
 }
 
-FUNCTION(cache_open)
+FUNCTION(cache_default)
 {
     ws_device *device;
     ws_kernel_cache *cache;
-    if (!PARSE(IN(device)) || !RUN(ws_kernel_cache_open(device, &cache)))
+    if (!PARSE(IN(device)) || !RUN(ws_kernel_cache_default(device, &cache)))
         return NULL;
     return own_kernel_cache(cache);
 }
@@ -220,6 +220,6 @@ FUNCTION(stream_launch)
 }
 
 PyMethodDef kernel_functions[] = {
-    EXPORT(language_of), EXPORT(cache_open),       EXPORT(cache_create),  EXPORT(cache_load),
+    EXPORT(language_of), EXPORT(cache_default),    EXPORT(cache_create),  EXPORT(cache_load),
     EXPORT(cache_build), EXPORT(cache_invalidate), EXPORT(cache_clear),   EXPORT(cache_stats),
     EXPORT(kernel_info), EXPORT(kernel_global),    EXPORT(stream_launch), {0}};

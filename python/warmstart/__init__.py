@@ -24,7 +24,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._graph import Executable, Graph, GraphStats, OptimizerReport
-from ._kernel import CacheStats, Kernel, KernelCache, KernelInfo, LoadReport, Source
+from ._kernel import Kernel, KernelCache, KernelCacheStats, KernelInfo, LoadReport, Source
 from ._plan import Assignments, Evaluation, Plan, PlanInfo, RowStatus
 from ._store import Store, StoreStats
 from ._stream import Event, Stream
@@ -36,7 +36,6 @@ __all__ = [
     "Assignments",
     "BadInputError",
     "Builder",
-    "CacheStats",
     "CheckReport",
     "Circuit",
     "CompileError",
@@ -54,6 +53,7 @@ __all__ = [
     "InvalidError",
     "Kernel",
     "KernelCache",
+    "KernelCacheStats",
     "KernelInfo",
     "LoadReport",
     "MissingFileError",

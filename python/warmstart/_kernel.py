@@ -123,7 +123,7 @@ class LoadReport:
 
 
 @dataclass(frozen=True)
-class CacheStats:
+class KernelCacheStats:
     """What a kernel cache holds in memory, and its counts since it was created."""
 
     memory_entries: int
@@ -146,8 +146,8 @@ class CacheStats:
 class KernelCache:
     """Loaded kernels in memory, in front of compiled code in a `store` on disk.
 
-    Every device has one with the defaults, which `KernelCache.of` gives. Make another to set the
-    limits in memory (1000 kernels, 256 MiB, an hour each), the store (False for none), or the
+    Every device has one with the defaults, which `KernelCache.default` gives. Make another to set
+    the limits in memory (1000 kernels, 256 MiB, an hour each), the store (False for none), or the
     folders that were filled elsewhere.
     """
 
@@ -175,11 +175,11 @@ class KernelCache:
         )
 
     @classmethod
-    def of(cls, device: DeviceLike = None) -> KernelCache:
+    def default(cls, device: DeviceLike = None) -> KernelCache:
         """The device's own cache."""
         cache = cls.__new__(cls)
         cache.device = Device(device)
-        cache._handle = _native.cache_open(cache.device._handle)
+        cache._handle = _native.cache_default(cache.device._handle)
         return cache
 
     def build(self, source: Source) -> bytes:
@@ -194,9 +194,9 @@ class KernelCache:
         """Drops every kernel from memory and from disk. The store's other entries stay."""
         _native.cache_clear(self._handle)
 
-    def stats(self) -> CacheStats:
+    def stats(self) -> KernelCacheStats:
         """Hits, misses and compiles so far."""
-        return CacheStats(**_native.cache_stats(self._handle))
+        return KernelCacheStats(**_native.cache_stats(self._handle))
 
 
 class Kernel:
@@ -218,7 +218,7 @@ class Kernel:
         self.source = expect("source", source, Source)
         self._parameters = None if signature is None else parse_signature(signature)
         if cache is None:
-            cache = KernelCache.of(source._best_device() if device is None else device)
+            cache = KernelCache.default(source._best_device() if device is None else device)
         self.device = expect("cache", cache, KernelCache).device
         if device is not None and Device(device) is not self.device:
             raise InvalidError(f"expected a cache of {device}, but got one of {self.device}")

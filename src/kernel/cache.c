@@ -109,7 +109,7 @@ static ws_status create_for_device(ws_device *device, ws_object **object)
     return status;
 }
 
-ws_status ws_kernel_cache_open(ws_device *device, ws_kernel_cache **cache)
+ws_status ws_kernel_cache_default(ws_device *device, ws_kernel_cache **cache)
 {
     WS_REQUIRE(cache);
     *cache = NULL;

@@ -201,7 +201,7 @@ ws_status ws_kernel_load(ws_device *device, const ws_kernel_source *source, ws_l
     WS_REQUIRE(source);
 
     ws_kernel_cache *cache;
-    WS_TRY(ws_kernel_cache_open(device, &cache));
+    WS_TRY(ws_kernel_cache_default(device, &cache));
     ws_status status = prepare_and_load(cache, source, true, report, kernel);
     ws_kernel_cache_release(cache);
     return status;

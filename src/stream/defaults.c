@@ -34,7 +34,7 @@ static ws_status create_defaults(ws_device *device, ws_object **object)
     return status;
 }
 
-ws_status ws_stream_pool_open(ws_device *device, ws_stream_pool **pool)
+ws_status ws_stream_pool_default(ws_device *device, ws_stream_pool **pool)
 {
     WS_REQUIRE(pool);
     *pool = NULL;

@@ -49,7 +49,7 @@ static ws_status prepare(run *self)
 
     ws_stream_pool *pool = ws_stream_pool_retain(self->graph->options.pool);
     if (!pool)
-        WS_TRY(ws_stream_pool_open(self->lanes[0]->queue.device, &pool));
+        WS_TRY(ws_stream_pool_default(self->lanes[0]->queue.device, &pool));
     ws_status status = lease_lanes(self, pool);
     ws_stream_pool_release(pool);
     return status;

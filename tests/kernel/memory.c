@@ -396,7 +396,7 @@ static void pending_work_outlives_the_device_and_its_cache(void **state)
     ws_kernel_cache *cache;
     ws_buffer *out;
     ws_stream *stream;
-    assert_ok(ws_kernel_cache_open(rig_device, &cache));
+    assert_ok(ws_kernel_cache_default(rig_device, &cache));
     ws_kernel *kernel = load(cache, 1, NULL);
     assert_ok(ws_buffer_create(rig_device, sizeof value, NULL, &out));
     assert_ok(ws_stream_create(rig_device, NULL, &stream));

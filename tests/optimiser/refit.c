@@ -40,7 +40,7 @@ static uint64_t cache_lookups(void)
 {
     ws_kernel_cache *cache;
     ws_kernel_cache_stats stats = {.struct_size = sizeof stats};
-    assert_ok(ws_kernel_cache_open(suite.device, &cache));
+    assert_ok(ws_kernel_cache_default(suite.device, &cache));
     assert_ok(ws_kernel_cache_get_stats(cache, &stats));
     ws_kernel_cache_release(cache);
     return stats.memory_hits + stats.memory_misses;
