@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# Far looser than warmstart's own contract: f32 in log space loses digits as log Z grows.
-LOG_Z_TOLERANCE = 1e-4
-MARGINAL_TOLERANCE = 1e-2
+# For log Z, relative, and for a marginal. The peers' are far looser than warmstart's contract,
+# because f32 in log space loses digits as log Z grows.
+PEER_TOLERANCES = (1e-4, 1e-2)
+OUR_F32_TOLERANCES = (1e-5, 1e-4)
 
 SAMPLE_SECONDS = 0.002
 SAMPLING_SECONDS = 0.05
@@ -35,14 +36,15 @@ class Answers:
     grad_true: Any
     grad_false: Any
     log_z: Any
+    tolerances: tuple[float, float] = PEER_TOLERANCES
 
     def check(self, log_z: Any, grad_true: Any, grad_false: Any) -> None:
         numpy = importlib.import_module("numpy")
-        scale = numpy.maximum(1, abs(self.log_z))
+        relative, absolute = self.tolerances
         for name, got, wanted, tolerance in [
-            ("log Z", log_z, self.log_z, LOG_Z_TOLERANCE * scale),
-            ("a marginal", grad_true, self.grad_true, MARGINAL_TOLERANCE),
-            ("a marginal", grad_false, self.grad_false, MARGINAL_TOLERANCE),
+            ("log Z", log_z, self.log_z, relative * numpy.maximum(1, abs(self.log_z))),
+            ("a marginal", grad_true, self.grad_true, absolute),
+            ("a marginal", grad_false, self.grad_false, absolute),
         ]:
             given = numpy.asarray(got).reshape(wanted.shape)
             with numpy.errstate(invalid="ignore"):
@@ -61,7 +63,8 @@ def fetch(program: str, circuit: Path, rows: int, smoothed: bool) -> Answers:
         command += [] if smoothed else ["--as-written"]
         subprocess.run([*command, str(circuit), str(path)], check=True, stdout=subprocess.DEVNULL)
         with path.open("rb") as file:
-            return Answers(*(numpy.load(file) for _ in range(5)))
+            tables: list[Any] = [numpy.load(file) for _ in range(5)]
+    return Answers(*tables)
 
 
 def median_seconds(call: Callable[[], Any], wait: Callable[[Any], Any]) -> float:

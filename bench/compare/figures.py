@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .turns import Record
 
+OURS = "warmstart"
 TYPE_BYTES = {"f64": 8, "f32": 4}
 BYTES_PER_EDGE = 4
 PEER_NAMES = {
@@ -130,6 +131,22 @@ def sdd_figures(part: Record) -> list[SddFigures]:
 
 def cpu_cells(part: Record) -> list[Cell]:
     return cells(matching(part["cells"], rows=128), part["peers"])
+
+
+def manners(part: Record) -> list[str]:
+    return ["eager"] if part["device"] == "cpu" else ["eager", "captured"]
+
+
+def step_cells(part: Record, manner: str) -> list[Cell]:
+    """A PyTorch step on each circuit. A process that failed as a whole counts in every manner."""
+    found = []
+    for circuit in part["circuits"]:
+        steps = matching(part["steps"], circuit=circuit)
+        steps = [step for step in steps if step.get("manner", manner) == manner]
+        ours = [step | {"type": "f32"} for step in steps if step["peer"] == OURS]
+        peers = [step for step in steps if step["peer"] != OURS]
+        found.append(Cell(circuit, part["rows"], ours, peers))
+    return found
 
 
 @dataclass

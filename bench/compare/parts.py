@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import subprocess
-import sys
+import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from . import files, generate, recorded
-from .session import Session, version_of
+from . import files, generate, recorded, turns
+from .figures import OURS
+from .session import OWN_SECONDS, Session, version_of
 from .targets import LARGE_EDGES
 from .turns import Job, Record
 
@@ -18,7 +18,8 @@ LARGEST_BATCH_MOST_BYTES = 8 << 20
 # The slowest to prepare first.
 KLAY_PEERS = ("klay-compiled", "klay-jax", "klay-layers", "klay-torch")
 
-ROUNDS = 3
+TRAINING_BATCH = 128
+
 PATIENCE = 12
 LEAST_SHARE_OF_LIMIT = 1 / 30
 
@@ -86,8 +87,7 @@ def keep_fastest(records: list[Record]) -> None:
 
 
 def run_in_rounds(session: Session, jobs: list[Job], *records: list[Record]) -> None:
-    """For times that are divided by each other: a busy neighbour can slow one by half."""
-    for _ in range(1 if session.quick else ROUNDS):
+    for _ in range(1 if session.quick else turns.ROUNDS):
         session.run(jobs)
         for kept in records:
             keep_fastest(kept)
@@ -175,18 +175,26 @@ def torch(session: Session, part: Record) -> None:
         part["skipped"] = f"it needs the Python package {' and '.join(missing)}"
         return
 
-    path = session.scratch / "torch.json"
-    device = "cuda" if session.devices[0].startswith("cuda") else "cpu"
-    command = [sys.executable, "-m", f"{__package__}.torch_step", "--device", device]
-    command += ["--json", str(path), *(["--quick"] if session.quick else [])]
-    if "klay-compiled" in session.peers and not session.quick:
-        command += ["--compile", "--limit", str(session.limit)]
-    done = subprocess.run(
-        [*command, *map(str, session.circuits)], stdout=subprocess.DEVNULL, check=False
-    )
-    if done.returncode:
-        raise ChildProcessError(f"exit status {done.returncode}")
-    part["step"] = json.loads(path.read_text())
+    device = session.devices[0] if session.devices[0].startswith("cuda") else "cpu"
+    part |= {"device": device, "rows": TRAINING_BATCH, "steps": []}
+    part["circuits"] = [path.name for path in session.circuits]
+    steps = part["steps"]
+    # A compiled step is timed only in a CUDA graph.
+    peers = ["klay-torch"] if device == "cpu" else ["klay-compiled", "klay-layers", "klay-torch"]
+
+    def job(name: str, path: Path) -> Job:
+        return session.peer_job(steps, name, path, device, [TRAINING_BATCH], module="training")
+
+    jobs = []
+    for path in reversed(session.circuits):
+        fail = functools.partial(session.fail, f"{path.name} in PyTorch")
+        jobs += [job(peer, path) for peer in peers if peer in session.peers]
+        jobs.append(replace(job(OURS, path), on_failure=fail, prepare_seconds=OWN_SECONDS))
+    session.run(jobs)
+
+    for step in steps:
+        if step["peer"] == OURS and "failure" in step:
+            session.fail(f"{step['circuit']} in PyTorch", step["failure"])
 
 
 PARTS: dict[str, Callable[[Session, Record], None]] = {

@@ -52,8 +52,8 @@ def cause_of(error: Exception) -> str:
     return (text.splitlines() or [type(error).__name__])[0][:CAUSE_LENGTH]
 
 
-def report(mode: str, rows: int, measure: Callable[[], float]) -> None:
-    record: turns.Record = {"mode": mode, "rows": rows}
+def report(mode: str, rows: int, measure: Callable[[], float], **labels: str) -> None:
+    record: turns.Record = {"mode": mode, "rows": rows, **labels}
     try:
         record["seconds"] = measure()
     except Exception as error:
@@ -135,20 +135,29 @@ class TorchStep:
         return [log_z.detach(), *self.torch.autograd.grad(log_z.sum(), self.inputs)]
 
     def check(self, outputs: list[Any]) -> None:
-        self.batch.check(*(output.cpu().numpy() for output in outputs))
+        self.batch.check(*(output.detach().cpu().numpy() for output in outputs))
 
     def free(self) -> None:
         gc.collect(0)
         self.torch.cuda.empty_cache()
 
+    @contextlib.contextmanager
+    def sharing_memory(self) -> Iterator[None]:
+        """For a first call, which compiles. If others hold the memory now, the turn does that."""
+        with contextlib.suppress(self.torch.OutOfMemoryError):
+            yield
+        self.free()
+
     def measure(self) -> float:
         self.free()
         if self.inputs[0].is_cuda:
-            return self.measure_graph()
+            replay = self.capture().replay
+            return answers.median_seconds(replay, lambda _: self.torch.cuda.synchronize())
         self.check(self())
         return answers.median_seconds(self, lambda _: None)
 
-    def measure_graph(self) -> float:
+    def capture(self) -> Any:
+        """A CUDA graph of the step, whose answers have been checked."""
         cuda = self.torch.cuda
         stream = cuda.Stream()
         stream.wait_stream(cuda.current_stream())
@@ -158,9 +167,11 @@ class TorchStep:
         graph = cuda.CUDAGraph()
         with cuda.graph(graph, stream=stream):
             outputs = self()
+        for output in outputs:
+            output.detach().fill_(self.torch.nan)
         graph.replay()
         self.check(outputs)
-        return answers.median_seconds(graph.replay, lambda _: cuda.synchronize())
+        return graph
 
 
 def real_semiring_holds(circuit: Any, task: Task) -> bool:
@@ -175,32 +186,40 @@ def real_semiring_holds(circuit: Any, task: Task) -> bool:
     return True
 
 
-def time_klay_torch(task: Task, compiled: str = "") -> None:
-    circuit = load_klay(task)
+def use_device(task: Task) -> None:
     torch = importlib.import_module("torch")
     if task.device != "cpu":
         torch.cuda.set_device(torch.device(task.device).index or 0)
 
+
+def klay_functions(task: Task, compiled: str) -> dict[str, Callable[[Any, Any], Any]]:
+    """One for each semiring that gives right answers. Only the faster is worth compiling."""
+    circuit = load_klay(task)
+    use_device(task)
     if compiled == "whole":
         layers = len(circuit.to_torch_module(compile=False).layers)
         if layers * SECONDS_TO_COMPILE_A_LAYER > task.limit:
             raise TimeoutError(f"too many layers to compile in {task.limit} s")
 
-    steps = {}
-    batches = {rows: task.answers(rows) for rows in task.batches}
     semirings = ["real", "log"] if real_semiring_holds(circuit, task) else ["log"]
-    for semiring in semirings[:1] if compiled else semirings:
-        if compiled == "layers":
-            function = klay_peer.torch_function(circuit, task.device, semiring, by_layer=True)
-        else:
-            function = klay_peer.torch_function(circuit, task.device, semiring, bool(compiled))
+    return {
+        semiring: klay_peer.torch_function(
+            circuit, task.device, semiring, compiled == "whole", by_layer=compiled == "layers"
+        )
+        for semiring in (semirings[:1] if compiled else semirings)
+    }
+
+
+def time_klay_torch(task: Task, compiled: str = "") -> None:
+    functions = klay_functions(task, compiled)
+    batches = {rows: task.answers(rows) for rows in task.batches}
+    steps = {}
+    for semiring, function in functions.items():
         for rows, batch in batches.items():
             step = steps[semiring, rows] = TorchStep(function, batch, task.device)
-            # This compiles. If others hold the memory now, the turn finishes the job.
-            if compiled == "whole" or (compiled and rows <= ENOUGH_ROWS_TO_COMPILE):
-                with contextlib.suppress(torch.OutOfMemoryError):
+            with step.sharing_memory():
+                if compiled == "whole" or (compiled and rows <= ENOUGH_ROWS_TO_COMPILE):
                     step()
-            step.free()
 
     gc.freeze()
     turns.wait_for_turn()
@@ -242,7 +261,7 @@ PEERS: dict[str, Callable[[Task], None]] = {
 }
 
 
-def main() -> None:
+def serve(peers: dict[str, Callable[[Task], None]]) -> None:
     peer, program, device, limit, load_seconds, path, *rows = sys.argv[1:]
     if device == "cpu":
         # The CPU's figures are for one thread, and the frameworks size their pools by this.
@@ -251,7 +270,7 @@ def main() -> None:
 
     status = 0
     try:
-        PEERS[peer](
+        peers[peer](
             Task(program, device, int(limit), int(load_seconds), Path(path), [int(n) for n in rows])
         )
     except Exception as error:
@@ -262,4 +281,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(PEERS)

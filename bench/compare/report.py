@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterator
 
 from . import figures, targets
@@ -219,15 +218,34 @@ def scaling(part: Record) -> Iterator[Table]:
     )
 
 
+def torch(part: Record) -> Iterator[Table]:
+    for manner in figures.manners(part):
+        cells = figures.step_cells(part, manner)
+        names, rows, notes = peer_columns(cells)
+        yield Table(
+            f"A PyTorch step on {part['device']}, {manner}",
+            ["Circuit", "warmstart", *names, "Gain"],
+            [
+                [
+                    short_name(cell.circuit),
+                    microseconds(cell.seconds("f32")),
+                    *row,
+                    times(cell.speedup("f32")),
+                ]
+                for cell, row in zip(cells, rows, strict=True)
+            ],
+            "Microseconds on the host's clock for `layer(true, false).sum().backward()` and a "
+            f"synchronisation, in f32 at batch {part['rows']}.{notes}",
+        )
+
+
 def tables(results: Record) -> Iterator[Table]:
     parts = results["parts"]
     for make in (gpu, cpu, load, scaling):
         if parts.get(make.__name__, {}).get("cells"):
             yield from make(parts[make.__name__])
-    if "step" in parts.get("torch", {}):
-        yield from importlib.import_module(".torch_step", __package__).tables(
-            parts["torch"]["step"]
-        )
+    if parts.get("torch", {}).get("steps"):
+        yield from torch(parts["torch"])
     yield targets.table(results)
 
 

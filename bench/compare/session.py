@@ -153,6 +153,7 @@ class Session:
         device: str,
         batches: list[int],
         turn_seconds: float = 0,
+        module: str = "peer",
     ) -> Job:
         label: Record = {"circuit": path.name, "peer": peer}
         load_seconds = max(1, round(turn_seconds if peer == "klay-load" else self.limit / 3))
@@ -169,7 +170,7 @@ class Session:
 
         words = [peer, self.program, device, self.limit, load_seconds, path, *batches]
         return Job(
-            [sys.executable, "-m", f"{__package__}.peer", *map(str, words)],
+            [sys.executable, "-m", f"{__package__}.{module}", *map(str, words)],
             lambda record: into.append(label | record),
             on_failure,
             self.limit,

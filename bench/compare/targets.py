@@ -109,11 +109,18 @@ def scaling(part: Record) -> Iterator[Verdict]:
     yield in_each("Cost of ten times the edges or rows", costs, MOST_GROWTH, at_most=True)
 
 
+def torch(part: Record) -> Iterator[Verdict]:
+    for manner in figures.manners(part):
+        cells = figures.step_cells(part, manner)
+        speedups = {short_name(cell.circuit): cell.speedup("f32") for cell in cells}
+        yield in_each(f"PyTorch step, {manner}, against KLay", speedups, 10)
+
+
 def verdicts(results: Record) -> list[Verdict]:
     return [
         verdict
-        for judge in (gpu, cpu, load, scaling)
-        if "cells" in (part := results["parts"].get(judge.__name__, {}))
+        for judge in (gpu, cpu, load, scaling, torch)
+        if {"cells", "steps"} & (part := results["parts"].get(judge.__name__, {})).keys()
         for verdict in judge(part)
     ]
 

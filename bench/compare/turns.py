@@ -23,6 +23,8 @@ Record = dict[str, Any]
 
 # How many processes may wait for a turn, for each that may prepare. All of them hold memory.
 WAITING_PER_PREPARING = 4
+# How often to take times that are divided by each other: a busy neighbour can slow one by half.
+ROUNDS = 3
 LAST_WORDS = 3
 TURN_TOO_LONG = "not done"
 
@@ -135,6 +137,12 @@ def run(jobs: list[Job], width: int, after_turn: Callable[[], None]) -> None:
 def wait_for_turn() -> None:
     """The process's own side."""
     print("ready", flush=True)
+    input()
+
+
+def end_turn() -> None:
+    """For a process that goes on to another turn."""
+    print("timed", flush=True)
     input()
 
 

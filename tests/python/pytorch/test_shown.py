@@ -1,10 +1,12 @@
 """The reference cases, the example, the page, and the benchmark."""
 
 import json
+import os
 import re
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -65,17 +67,22 @@ def test_the_snippet_of_the_readme_runs(monkeypatch):
     assert names["logits"].grad.isfinite().all()
 
 
-def test_the_benchmark_times_only_right_answers(tmp_path):
+def test_the_benchmark_times_only_right_answers(device, tmp_path):
     """The conjunction of 200 literals underflows in KLay's real semiring."""
     pytest.importorskip("klay")
-    circuit, report = tmp_path / "long.nnf", tmp_path / "times.json"
+    circuit = tmp_path / "long.nnf"
     circuit.write_text(f"o 1 0\nt 2 0\n1 2 {' '.join(map(str, range(1, 201)))} 0\n")
-    options = ["--device=cpu", "--quick", "--limit=200", f"--json={report}", circuit]
-    subprocess.run(
-        [sys.executable, "-m", "bench.compare.torch_step", *options], cwd=ROOT, check=True
+    program = Path(os.environ.get("WARMSTART_BUILD", ROOT / "build"), "warmstart-bench")
+    options = ["--parts=torch", "--peers=klay-torch", f"--device={device}", "--limit=600"]
+    options += [f"--program={program}", f"--output={tmp_path}", circuit]
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "bench.compare", *options], cwd=ROOT, text=True
     )
 
-    outcomes = json.loads(report.read_text())["circuits"]["long"]
-    assert outcomes["warmstart"]["eager"] > 0
-    assert outcomes["log"]["eager"] > 0
-    assert outcomes["real"] == {"no_time": "log Z is off by inf"}
+    steps = json.loads((tmp_path / "results.json").read_text())["parts"]["torch"]["steps"]
+    assert {(step["peer"], step["mode"], step["manner"]) for step in steps if step["seconds"]} == {
+        (*contender, manner)
+        for contender in [("warmstart", "smoothed"), ("klay-torch", "log")]
+        for manner in (["eager"] if str(device) == "cpu" else ["eager", "captured"])
+    }
+    assert re.search(r"PyTorch step, eager, against KLay +at least 10× +[\d.]+×", printed)
