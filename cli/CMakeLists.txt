@@ -20,6 +20,7 @@ add_executable(warmstart_command
     commands.c
     devices.c
     embed_entries.c
+    embed_gather.c
     embed_output.c
     kernel_arguments.c
     kernel_build.c

@@ -18,7 +18,7 @@ static void print_stats_json(const ws_store *store, store_chore chore, const ws_
     cli_json_integer(&json, "max_bytes",
                      stats->max_bytes > INT64_MAX ? INT64_MAX : (int64_t)stats->max_bytes);
     if (chore == ws_store_verify)
-        cli_json_integer(&json, "damaged", (int64_t)stats->damaged_entries);
+        cli_json_integer(&json, "damaged_entries", (int64_t)stats->damaged_entries);
     if (chore != ws_store_get_stats) {
         cli_json_integer(&json, "removed_entries", (int64_t)stats->removed_entries);
         cli_json_integer(&json, "removed_bytes", (int64_t)stats->removed_bytes);

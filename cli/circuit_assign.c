@@ -64,38 +64,25 @@ static cli_result refuse_zero_rows(const job *query)
 }
 
 /* As lines if `json` is NULL. */
-static void print_assignments(const job *query, cli_json *json, const char *key, size_t row)
+static void print_assignments(const void *context, cli_json *json, const char *key, size_t row)
 {
+    const job *query = context;
     size_t first = row * query->sampling.samples;
     for (size_t at = first; at < first + query->sampling.samples; at++)
         cli_circuit_print_literals(&query->input, json, key,
                                    query->assignments + at * query->input.info.variables);
 }
 
-static void print_json_log_weight(const job *query, cli_json *json, const char *key, size_t row)
+static void print_json_log_weight(const void *context, cli_json *json, const char *key, size_t row)
 {
+    const job *query = context;
     cli_json_number(json, key, query->log_weights[row]);
 }
 
-static void print_json_samples(const job *query, cli_json *json, const char *key, size_t row)
+static void print_json_samples(const void *query, cli_json *json, const char *key, size_t row)
 {
     cli_json_array(json, key);
     print_assignments(query, json, NULL, row);
-    cli_json_end(json);
-}
-
-/* A batch gives a list of what one row gives. */
-static void print_json_rows(const job *query, cli_json *json, const char *key,
-                            void (*print_row)(const job *, cli_json *, const char *, size_t))
-{
-    if (!query->input.batched) {
-        print_row(query, json, key, 0);
-        return;
-    }
-
-    cli_json_array(json, key);
-    for (size_t row = 0; row < query->input.rows; row++)
-        print_row(query, json, NULL, row);
     cli_json_end(json);
 }
 
@@ -106,11 +93,11 @@ static void print_json(const job *query)
     cli_json_string(&json, "device", query->device_info.name);
     cli_circuit_print_variables(&query->input, &json);
     if (query->is_sample) {
-        print_json_rows(query, &json, "log_z", print_json_log_weight);
-        print_json_rows(query, &json, "samples", print_json_samples);
+        cli_circuit_print_rows(&query->input, &json, "log_z", print_json_log_weight, query);
+        cli_circuit_print_rows(&query->input, &json, "samples", print_json_samples, query);
     } else {
-        print_json_rows(query, &json, "log_weight", print_json_log_weight);
-        print_json_rows(query, &json, "assignment", print_assignments);
+        cli_circuit_print_rows(&query->input, &json, "log_weight", print_json_log_weight, query);
+        cli_circuit_print_rows(&query->input, &json, "assignment", print_assignments, query);
     }
     cli_json_end(&json);
 }

@@ -95,27 +95,24 @@ static void print_json_number(const job *eval, cli_json *json, const char *key, 
         cli_json_number(json, key, ((const double *)table)[index]);
 }
 
-static void print_json_list(const job *eval, cli_json *json, const char *key, const void *table,
-                            size_t first, size_t count)
+static void print_json_log_z(const void *context, cli_json *json, const char *key, size_t row)
 {
-    cli_json_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        print_json_number(eval, json, NULL, table, first + i);
-    cli_json_end(json);
+    const job *eval = context;
+    print_json_number(eval, json, key, eval->log_z, row);
 }
 
-static void print_json_gradients(const job *eval, cli_json *json, const char *key,
-                                 const void *table)
-{
-    size_t variables = eval->input.info.variables;
-    if (!eval->input.batched) {
-        print_json_list(eval, json, key, table, 0, variables);
-        return;
-    }
+typedef struct marginals {
+    const job *eval;
+    const void *table;
+} marginals;
 
+static void print_json_marginals(const void *context, cli_json *json, const char *key, size_t row)
+{
+    const marginals *side = context;
+    size_t variables = side->eval->input.info.variables;
     cli_json_array(json, key);
-    for (size_t row = 0; row < eval->input.rows; row++)
-        print_json_list(eval, json, NULL, table, row * variables, variables);
+    for (size_t i = 0; i < variables; i++)
+        print_json_number(side->eval, json, NULL, side->table, row * variables + i);
     cli_json_end(json);
 }
 
@@ -128,13 +125,12 @@ static void print_json(const job *eval)
     cli_json_string(&json, "type", eval->single ? "f32" : "f64");
     cli_circuit_print_variables(input, &json);
 
-    if (input->batched)
-        print_json_list(eval, &json, "log_z", eval->log_z, 0, input->rows);
-    else
-        print_json_number(eval, &json, "log_z", eval->log_z, 0);
+    cli_circuit_print_rows(input, &json, "log_z", print_json_log_z, eval);
     if (eval->grad_true) {
-        print_json_gradients(eval, &json, "grad_true", eval->grad_true);
-        print_json_gradients(eval, &json, "grad_false", eval->grad_false);
+        cli_circuit_print_rows(input, &json, "grad_true", print_json_marginals,
+                               &(marginals){eval, eval->grad_true});
+        cli_circuit_print_rows(input, &json, "grad_false", print_json_marginals,
+                               &(marginals){eval, eval->grad_false});
     }
     cli_json_end(&json);
 }

@@ -169,6 +169,20 @@ void cli_circuit_print_variables(const cli_circuit *input, cli_json *json)
     cli_json_boolean(json, "variables_guessed", input->info.variables_guessed);
 }
 
+void cli_circuit_print_rows(const cli_circuit *input, cli_json *json, const char *key,
+                            cli_row_printer print_row, const void *context)
+{
+    if (!input->batched) {
+        print_row(context, json, key, 0);
+        return;
+    }
+
+    cli_json_array(json, key);
+    for (size_t row = 0; row < input->rows; row++)
+        print_row(context, json, NULL, row);
+    cli_json_end(json);
+}
+
 void cli_circuit_print_literals(const cli_circuit *input, cli_json *json, const char *key,
                                 const int8_t *values)
 {

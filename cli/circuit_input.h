@@ -33,6 +33,13 @@ cli_result cli_circuit_plan(const cli_circuit *input, ws_device *device, ws_plan
 /* The keys `variables` and `variables_guessed`. */
 void cli_circuit_print_variables(const cli_circuit *input, cli_json *json);
 
+/* Prints one row's result under `key`, which is NULL inside a list. */
+typedef void (*cli_row_printer)(const void *context, cli_json *json, const char *key, size_t row);
+
+/* The result of the only row, or for a batch, a list of each row's. */
+void cli_circuit_print_rows(const cli_circuit *input, cli_json *json, const char *key,
+                            cli_row_printer print_row, const void *context);
+
 /* The literal of each variable whose value is 1 or -1: a JSON list, or a line if `json` is NULL. */
 void cli_circuit_print_literals(const cli_circuit *input, cli_json *json, const char *key,
                                 const int8_t *values);

@@ -46,7 +46,13 @@ typedef struct embed_plan {
     STAILQ_HEAD(, embed_kernel) kernels;
     size_t code_count;
     ws_kernel_source settings; /* The defines, folders and options of every source. */
+    const char **targets;
+    size_t target_count;
 } embed_plan;
+
+/* Reads the operands' files, and compiles for each --target. Free the plan even if this fails. */
+cli_result embed_gather(const cli_arguments *arguments, embed_plan *plan);
+void embed_plan_free(embed_plan *plan);
 
 typedef struct embed_language {
     const char *constant; /* Its name in C. */

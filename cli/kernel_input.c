@@ -4,17 +4,21 @@
 #include <sys/stat.h>
 #include <warmstart/registry.h>
 
-ws_kernel_source cli_kernel_source(const cli_arguments *arguments)
+ws_kernel_source cli_kernel_settings(const cli_arguments *arguments)
 {
-    ws_kernel_source source = {
-        .struct_size = sizeof source,
-        .path = arguments->operands[0],
-        .entry = arguments->operands[1],
-        .target = cli_value(arguments, OPTION(TARGET)),
-    };
+    ws_kernel_source source = {.struct_size = sizeof source};
     source.defines = cli_values(arguments, OPTION(DEFINE), &source.define_count);
     source.include_dirs = cli_values(arguments, OPTION(INCLUDE), &source.include_dir_count);
     source.options = cli_values(arguments, OPTION(COMPILER), &source.option_count);
+    return source;
+}
+
+ws_kernel_source cli_kernel_source(const cli_arguments *arguments)
+{
+    ws_kernel_source source = cli_kernel_settings(arguments);
+    source.path = arguments->operands[0];
+    source.entry = arguments->operands[1];
+    source.target = cli_value(arguments, OPTION(TARGET));
     return source;
 }
 

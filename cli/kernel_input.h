@@ -4,7 +4,10 @@
 
 #include "commands.h"
 
-/* FILE and ENTRY are the first two operands; -D, -I, --option and --target give the rest. */
+/* A source with only what -D, -I and --option give. */
+ws_kernel_source cli_kernel_settings(const cli_arguments *arguments);
+
+/* The same with --target, and with FILE and ENTRY, which are the first two operands. */
 ws_kernel_source cli_kernel_source(const cli_arguments *arguments);
 void cli_kernel_source_free(ws_kernel_source *source);
 

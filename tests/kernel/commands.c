@@ -197,6 +197,7 @@ static void the_cache_commands_see_and_remove_entries(void **state)
     rig_find_file(path, "cache", ".blob");
     assert_int_equal(truncate(path, 100), 0);
     assert_prints(run(1, "cache", "verify"), "removed 1 damaged entry");
+    assert_prints(run(0, "cache", "verify", "--json"), "\"damaged_entries\": 0");
 
     snprintf(limit, sizeof limit, "%llu", (unsigned long long)rig_folder_stats("cache").bytes - 1);
     setenv("WARMSTART_CACHE_MAX_BYTES", limit, 1);
@@ -239,6 +240,7 @@ static void what_cannot_be_embedded_is_named(void **state)
 
 #define EMBED "kernel", "embed", "-o", "out.c"
     assert_complains(run(2, "kernel", "embed", "a.cu"), "-o is needed");
+    assert_complains(run(2, EMBED, "a.cu", "--depfile=out.c"), "both name out.c");
     assert_complains(run(2, EMBED, "notes.txt"), "notes.txt");
     assert_complains(run(1, EMBED, "absent.cu"), "absent.cu");
     assert_complains(run(1, EMBED, "b.cu"), "\"x.h\" means both");
