@@ -70,8 +70,7 @@ static bool open_first(search *hunt, ws_device **device)
 /* An emulated GPU is slower than the CPU's own back end, so it comes last. */
 static ws_status open_fastest(const ws_device_needs *needs, ws_device **device)
 {
-    search hunt = {0};
-    WS_TRY(ws_sized_read(&hunt.needs, needs));
+    search hunt = {.needs = *needs};
     if (open_first(&hunt, device))
         return WS_OK;
 
@@ -88,9 +87,12 @@ ws_status ws_device_open_for(const ws_device_needs *needs, ws_device **device)
 {
     WS_REQUIRE(device);
     *device = NULL;
+    ws_device_needs chosen;
+    WS_TRY(ws_sized_read(&chosen, needs));
+
     const char *name = getenv("WARMSTART_DEVICE");
     if (!name || !*name)
-        return open_fastest(needs, device);
+        return open_fastest(&chosen, device);
 
     ws_status status = open_named(name, device);
     return status == WS_OK ? WS_OK : ws_fail(status, "WARMSTART_DEVICE: %s", ws_last_error());

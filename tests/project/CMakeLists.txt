@@ -3,7 +3,8 @@ if(WARMSTART_SANITIZE)
     return()
 endif()
 
-foreach(check headers interface symbols layers drivers setup install manual package pages without_cuda)
+foreach(check headers interface conventions symbols layers drivers setup install manual package pages
+              without_cuda)
     add_test(NAME project_${check}
              COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh ${PROJECT_BINARY_DIR}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
