@@ -7,6 +7,7 @@ evaluates the circuit again.
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -18,6 +19,7 @@ from warmstart.torch import _kernels, _plans
 from warmstart.torch._plans import Plans
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_NO_SECOND = "a circuit has no second derivative, so a double backward cannot pass through it"
 
 
 def needs_dispatcher(weights: Tensor, *others: Tensor | None) -> bool:
@@ -99,8 +101,7 @@ def _backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
             )
 
     if torch.is_grad_enabled():
-        message = "a circuit has no second derivative, so a double backward cannot pass through it"
-        gradients = _forbid(message, [gradients], weights, weights_false, upstream)
+        gradients = _forbid(_NO_SECOND, [gradients], weights, weights_false, upstream)
     return (gradients[0], None) if weights_false is None else gradients.unbind()
 
 
@@ -137,7 +138,47 @@ def _set_up_operator(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Te
     _save(ctx, _plans.of_key(circuit), input, output[1], *tables)
 
 
+def _backward_is_recorded() -> bool:
+    """Whether this runs in a backward pass with ``create_graph=True``."""
+    if torch._C._current_graph_task_id() < 0:
+        return False
+    if torch.is_grad_enabled():
+        return True
+
+    # If a tensor that it saved needs a gradient, PyTorch runs a compiled backward pass inside an
+    # autograd.Function, which turns both modes off. Only the stack tells that from a user's own.
+    return not torch._C._is_fwd_grad_enabled() and any(
+        frame.f_code.co_name == "_double_backward" for frame, _ in traceback.walk_stack(None)
+    )
+
+
+def _copy(upstream: Tensor) -> Tensor:
+    return upstream.clone(memory_format=torch.contiguous_format)
+
+
+def _refuse_recording(upstream: Tensor) -> Tensor:
+    """A compiled backward pass is traced once, unrecorded, so _NoDerivative is never part of it.
+
+    PyTorch then ties the gradient to some of its sources or none, and a second derivative counts
+    as 0 for the rest. This operator is part of the trace, and stops the first pass instead.
+    """
+    if _backward_is_recorded():
+        raise RuntimeError(f"{_NO_SECOND}; in compiled code, it refuses create_graph=True")
+    return _copy(upstream)
+
+
+torch.library.register_fake(
+    _kernels.register(
+        "_refuse_recording(Tensor upstream) -> Tensor", _refuse_recording, "CPU", "CUDA"
+    ),
+    _copy,
+    lib=_kernels.LIBRARY,
+)
+
+
 def _differentiate_operator(ctx: Any, upstream: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+    if not torch.is_grad_enabled():
+        upstream = torch.ops.warmstart._refuse_recording(upstream)
     return None, None, *_backward(ctx, upstream), None, None, None
 
 

@@ -1,12 +1,14 @@
 """The registered operators, under PyTorch's checks and its compilers."""
 
 import gc
+from functools import partial
 
 import pytest
 import torch
 from support import run_python
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils.checkpoint import checkpoint
 
 from warmstart.torch import CircuitLayer
 
@@ -59,6 +61,7 @@ def test_opcheck_of_the_other_operators(device):
         (operators._evaluate, (*arguments, True)),
         (operators._pull_back, (*constants, torch.ones(3, device=device))),
         (operators._assign, (*constants, seed, 2)),
+        (operators._refuse_recording, (torch.ones((), device=device).expand(3),)),
     ]:
         torch.library.opcheck(operator.default, given)
 
@@ -101,6 +104,77 @@ def test_every_method_compiles_whole(device):
         outputs = function(logits)
         results.append((outputs, torch.autograd.grad(outputs[0].sum(), logits)))
     torch.testing.assert_close(*results, rtol=0, atol=0)
+
+
+def check_only_a_double_backward_raises(loss, compiled, *inputs):
+    """With another term beside it, a derivative that was merely missing would count as 0."""
+    first = inputs[0]
+    for retain_graph in True, False:
+        with pytest.raises(RuntimeError, match="no second derivative"):
+            (gradient,) = torch.autograd.grad(
+                compiled(*inputs).sum(), first, create_graph=True, retain_graph=retain_graph
+            )
+            torch.autograd.grad(gradient.square().sum() + first.sum(), first)
+
+    found, expected = (torch.autograd.grad(f(*inputs).sum(), first) for f in (compiled, loss))
+    torch.testing.assert_close(found, expected)
+
+
+@pytest.mark.parametrize(("backend", "roots"), [("aot_eager", 1), ("inductor", ROOTS)])
+def test_a_double_backward_through_the_compiled_layer_raises(device, backend, roots):
+    layer = make_layer(roots=roots)
+    compiled = torch.compile(layer, fullgraph=True, backend=backend)
+    check_only_a_double_backward_raises(layer, compiled, *make_weights("logits", (3,), device))
+
+
+@pytest.mark.parametrize("roots", [1, ROOTS])
+@pytest.mark.parametrize("backend", ["eager", "aot_eager_decomp_partition"])
+@pytest.mark.parametrize("network_is_compiled", [False, True])
+def test_a_double_backward_into_a_network_raises(device, backend, roots, network_is_compiled):
+    """PyTorch would tie the gradient only to `scale`: it detaches views and inner values."""
+    layer = make_layer(roots=roots)
+    features = torch.randn(6, 4, device=device)
+    matrix = torch.randn(4, VARIABLES, device=device, requires_grad=True)
+    scale = torch.ones((), device=device, requires_grad=True)
+
+    def head(logits, scale):
+        return scale * layer(logits).mean()
+
+    def loss(matrix, scale, head=head):
+        return head((features @ matrix).view(2, 3, VARIABLES), scale)
+
+    compile = partial(torch.compile, fullgraph=True, backend=backend)
+    compiled = compile(loss) if network_is_compiled else partial(loss, head=compile(head))
+    check_only_a_double_backward_raises(loss, compiled, matrix, scale)
+
+
+def test_a_compiled_backward_pass_runs_inside_a_function_or_a_checkpoint(device):
+    layer = make_layer()
+    compiled = torch.compile(layer, fullgraph=True, backend="aot_eager")
+    (logits,) = make_weights("logits", (3,), device)
+    (expected,) = torch.autograd.grad(layer(logits).sum(), logits)
+
+    class Gradient(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, logits):
+            with torch.enable_grad():
+                return torch.autograd.grad(compiled(logits).sum(), logits, retain_graph=True)[0]
+
+    torch.testing.assert_close(Gradient.apply(logits), expected)
+    for reentrant in True, False:
+        logits.grad = None
+        checkpoint(compiled, logits, use_reentrant=reentrant).sum().backward()
+        torch.testing.assert_close(logits.grad, expected)
+
+
+def test_a_traced_gradient_runs_outside_a_backward_pass(device):
+    layer = make_layer()
+    (logits,) = make_weights("logits", (3,), device)
+
+    def gradient(logits):
+        return torch.autograd.grad(layer(logits).sum(), logits)
+
+    torch.testing.assert_close(make_fx(gradient)(logits)(logits), gradient(logits))
 
 
 ANOTHER_PROCESS = """
