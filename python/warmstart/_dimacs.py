@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import io
 import lzma
 import operator
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import SupportsIndex
@@ -27,7 +28,17 @@ from ._errors import (
 
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})")
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
-_ZSTD = b"\x28\xb5\x2f\xfd"
+
+_DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_OTHER_PACKINGS = {b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2", b"PK\x03\x04": "zip"}
+
+# As for a circuit's file: text that grows beyond this is a compression bomb.
+_FREE_EXPANSION_BYTES = 32 << 20
+_MAX_EXPANSION = 200
+_CHUNK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -63,25 +74,40 @@ def make_formula(clauses: Iterable[Iterable[SupportsIndex]], variables: int | No
     return Formula(variables, kept)
 
 
-def _read_text(path: PathLike) -> str:
+def _decompress(name: str, data: bytes) -> bytes:
+    for magic, packing in _OTHER_PACKINGS.items():
+        if data.startswith(magic):
+            raise UnsupportedError(f"{name}: a CNF may use gzip or xz, but this uses {packing}")
+    magic = next(filter(data.startswith, _DECOMPRESSORS), b"")
+    if not magic:
+        return data
+
+    limit = _FREE_EXPANSION_BYTES + _MAX_EXPANSION * len(data)
+    text = io.BytesIO()
+    try:
+        with _DECOMPRESSORS[magic](io.BytesIO(data)) as stream:
+            while text.tell() <= limit and (chunk := stream.read(_CHUNK_BYTES)):
+                text.write(chunk)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise BadInputError(f"{name}: cannot decompress it: {error}") from None
+    if text.tell() > limit:
+        raise OverLimitError(
+            f"{name}: its {len(data)} bytes expand past the limit of {limit}; if that is meant, "
+            "decompress the file first"
+        )
+    return text.getvalue()
+
+
+def _read_lines(path: PathLike) -> Iterable[str]:
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
         raise kind(f"cannot read {os.fspath(path)}: {error.strerror}") from None
 
-    if data.startswith(_ZSTD):
-        raise UnsupportedError(f"{os.fspath(path)}: a CNF may use gzip or xz, but this uses zstd")
-    try:
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
-        elif data.startswith(b"\xfd7zXZ"):
-            data = lzma.decompress(data)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise BadInputError(f"{os.fspath(path)}: cannot decompress it: {error}") from None
-
+    data = _decompress(os.fspath(path), data)
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig", "replace")
 
 
 class _Reader:
@@ -94,7 +120,7 @@ class _Reader:
         self.shown: set[int] | None = None
 
     def refusal(self, cause: str) -> BadInputError:
-        return BadInputError(f"{self.name}:{self.line}: {cause}")
+        return BadInputError(f"{self.name}:{max(self.line, 1)}: {cause}")
 
     def literals(self, words: list[str]) -> list[int]:
         for word in words:
@@ -102,12 +128,17 @@ class _Reader:
                 raise self.refusal(f"expected a literal, but found {word[:40]!r}")
         return list(map(int, words))
 
+    def show(self, words: list[str]) -> None:
+        if self.shown is None:
+            self.shown = set()
+        self.shown.update(self.literals(words))
+
     def read_line(self, line: str) -> None:
         words = line.split()
         if words[:3] == ["c", "p", "show"]:
-            self.shown = (self.shown or set()) | set(self.literals(words[3:]))
+            self.show(words[3:])
         elif words[:2] == ["c", "ind"] and words[2:] and all(map(_LITERAL.fullmatch, words[2:])):
-            self.shown = (self.shown or set()) | set(self.literals(words[2:]))
+            self.show(words[2:])
         elif not words or words[0][0] == "c" or words[0] == "w":
             return
         elif self.header is None:
@@ -148,9 +179,9 @@ class _Reader:
 def read_formula(path: PathLike, variables: int | None) -> Formula:
     """Reads a DIMACS file, and passes over any weights in it."""
     reader = _Reader(os.fspath(path))
-    for line in re.split(r"\r\n|\r|\n", _read_text(path).rstrip()):
+    for line in map(str.strip, _read_lines(path)):
         reader.line += 1
-        if line.strip() == "%":  # SATLIB's files end so.
+        if line == "%":  # SATLIB's files end so.
             break
         reader.read_line(line)
     declared = reader.finish()

@@ -1,9 +1,11 @@
 """Reading DIMACS, and running compilers: real ones, and stand-ins with their command lines."""
 
+import bz2
 import gzip
 import importlib.util
 import lzma
 import os
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,8 +33,10 @@ COMPILED = r"o 1 0\nt 2 0\n1 2 1 2 0\n"
         (TEXT.replace("3 2", "3 3") + "3 -3 0\n").encode(),
         gzip.compress(TEXT.encode()),
         lzma.compress(TEXT.encode()),
+        gzip.compress(TEXT[:-4].encode()) + gzip.compress(TEXT[-4:].encode()),
+        ("c ind 1 0\nc ind 2 3 0\n" + TEXT).encode(),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_spellings_of_a_formula_read_alike(tmp_path, content):
     (tmp_path / "f").write_bytes(content)
@@ -54,13 +58,47 @@ def test_spellings_of_a_formula_read_alike(tmp_path, content):
         (b"c ind 1 0\np cnf 2 1\n1 2 0\n", "projection"),
         (b"p cnf 99999999999 0\n", "past the limit"),
         (gzip.compress(TEXT.encode())[:-9], "cannot decompress"),
+        (lzma.compress(TEXT.encode())[:-9], "cannot decompress"),
+        (bz2.compress(TEXT.encode()), "this uses bzip2"),
+        (b"PK\x03\x04", "this uses zip"),
+        (b"\x28\xb5\x2f\xfd", "this uses zstd"),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_bad_formula_is_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "f").write_bytes(content)
     with pytest.raises(ws.Error, match=message):
         ws.Circuit.from_cnf(tmp_path / "f")
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress])
+def test_compression_bomb_is_refused(tmp_path, compress):
+    comment = compress(b"c" * (1 << 20))
+    (tmp_path / "f").write_bytes(compress(TEXT.encode()) + 8 * comment)
+    assert read_formula(tmp_path / "f", None).clauses == [(1, -2), (2,)]
+
+    (tmp_path / "f").write_bytes(compress(TEXT.encode()) + 64 * comment)
+    with pytest.raises(ws.OverLimitError, match="decompress the file first"):
+        read_formula(tmp_path / "f", None)
+
+
+def test_mutated_file_is_refused_by_name_or_read_as_it_is_written(tmp_path):
+    chance, path, read = random.Random(0), tmp_path / "f", 0
+    seeds = TEXT.encode(), TEXT.encode("utf-16"), gzip.compress(TEXT.encode(), mtime=0)
+    for _ in range(1000):
+        content = bytearray(chance.choice(seeds))
+        at = chance.randrange(len(content))
+        content[at : at + chance.randrange(3)] = chance.choices(b"0123- \r\ncp%\0\xff", k=2)
+        path.write_bytes(content)
+        try:
+            formula = read_formula(path, None)
+        except ws.Error as error:
+            assert str(error).startswith(str(path))
+            continue
+        path.write_bytes(formula.to_dimacs())
+        assert read_formula(path, None) == formula
+        read += 1
+    assert read > 100
 
 
 def test_bad_clauses_are_refused():
