@@ -1,1 +1,2 @@
 warmstart_test(base INTERNAL base.c)
+warmstart_test(handles handles.c)

@@ -12,9 +12,8 @@
 #include "base/word_list.h"
 #include "support/support.h"
 
-static void long_message_survives_added_context(void **state)
+TEST(long_message_survives_added_context)
 {
-    (void)state;
     char log[5000];
     memset(log, 'x', sizeof log - 1);
     log[sizeof log - 1] = '\0';
@@ -27,9 +26,8 @@ static void long_message_survives_added_context(void **state)
     assert_string_equal(ws_last_error(), "short");
 }
 
-static void map_agrees_with_a_plain_table(void **state)
+TEST(map_agrees_with_a_plain_table)
 {
-    (void)state;
     enum { KEYS = 300, STEPS = 100000 };
     bool present[KEYS] = {false};
     ws_map map = {0};
@@ -47,9 +45,8 @@ static void map_agrees_with_a_plain_table(void **state)
     ws_map_free(&map);
 }
 
-static void array_keeps_its_items_when_it_cannot_grow(void **state)
+TEST(array_keeps_its_items_when_it_cannot_grow)
 {
-    (void)state;
     ws_u32_array array = {0};
     assert_ok(ws_array_push(&array, 42));
     assert_int_equal(ws_array_reserve(&array, SIZE_MAX / 4), WS_NO_MEMORY);
@@ -57,9 +54,8 @@ static void array_keeps_its_items_when_it_cannot_grow(void **state)
     ws_array_free(&array);
 }
 
-static void key_keeps_fields_apart(void **state)
+TEST(key_keeps_fields_apart)
 {
-    (void)state;
     ws_key first = {0};
     ws_key second = {0};
     ws_key_add(&first, "ab", 2);
@@ -69,9 +65,8 @@ static void key_keeps_fields_apart(void **state)
     assert_false(ws_key_equal(first, second));
 }
 
-static void structs_of_other_versions_are_read_by_their_size(void **state)
+TEST(structs_of_other_versions_are_read_by_their_size)
 {
-    (void)state;
     struct {
         size_t struct_size, first, second;
     } ours;
@@ -91,9 +86,8 @@ static void structs_of_other_versions_are_read_by_their_size(void **state)
     assert_fails(ws_sized_read(&ours, older), WS_INVALID, "set it to sizeof the struct");
 }
 
-static void word_list_gives_back_each_word_even_an_empty_one(void **state)
+TEST(word_list_gives_back_each_word_even_an_empty_one)
 {
-    (void)state;
     ws_text list = {0};
     assert_null(ws_next_word(&list, NULL));
     assert_ok(ws_add_word(&list, "-D%s=%d", "SIZE", 4));
@@ -110,9 +104,8 @@ static void word_list_gives_back_each_word_even_an_empty_one(void **state)
     ws_text_free(&list);
 }
 
-static void a_closed_pipe_or_a_size_limit_is_an_error_and_no_signal(void **state)
+TEST(a_closed_pipe_or_a_size_limit_is_an_error_and_no_signal)
 {
-    (void)state;
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
 

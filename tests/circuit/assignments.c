@@ -123,9 +123,8 @@ static void check_engine(const engine *how, const formula *made, const batch *ta
     ws_plan_release(plan);
 }
 
-static void assignments_agree_with_enumeration(void **state)
+TEST(assignments_agree_with_enumeration)
 {
-    (void)state;
     static formula made;
     uint64_t seed = 7;
     for (uint32_t number = 0; number < CIRCUITS; number++) {
@@ -142,9 +141,8 @@ static void assignments_agree_with_enumeration(void **state)
     }
 }
 
-static void the_most_probable_assignment_weighs_free_variables(void **state)
+TEST(the_most_probable_assignment_weighs_free_variables)
 {
-    (void)state;
     ws_circuit *circuit = parse_circuit("nnf 5 4 2\nL 1\nL -1\nL 2\nA 2 1 2\nO 1 2 0 3\n", 2);
     ws_plan *plan = plan_for(ENGINES, circuit, 1);
     batch tables = batch_create(1, 2, 1, WS_INPUT_PROBABILITIES);
@@ -184,9 +182,8 @@ static void draw(const engine *how, ws_circuit *circuit, size_t rows, ws_samplin
     batch_free(&tables);
 }
 
-static void a_sample_depends_only_on_its_seed_row_and_index(void **state)
+TEST(a_sample_depends_only_on_its_seed_row_and_index)
 {
-    (void)state;
     enum { VARIABLES = 60, MANY = 9000, FEW = 3 };
     static int8_t many[MANY][VARIABLES], few[ROWS][FEW][VARIABLES];
     int32_t literals[VARIABLES - 10];
@@ -220,9 +217,8 @@ static void a_sample_depends_only_on_its_seed_row_and_index(void **state)
     ws_circuit_release(circuit);
 }
 
-static void a_seed_on_the_device_is_read_at_each_replay(void **state)
+TEST(a_seed_on_the_device_is_read_at_each_replay)
 {
-    (void)state;
     enum { VARIABLES = 60, HOST_SEED = 5 };
     static const double logits[VARIABLES];
     ws_device *device = test_device;

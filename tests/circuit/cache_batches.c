@@ -122,9 +122,8 @@ static ws_status evaluate(size_t rows, bool on_device)
 }
 
 /* The small workspace has room for only a few rows at a time, and its circuits are not smoothed. */
-static void rows_of_different_circuits_agree_with_enumeration(void **state)
+TEST(rows_of_different_circuits_agree_with_enumeration)
 {
-    (void)state;
     for (int round = 0; round < 4; round++) {
         bool emulate = round >= 2;
         size_t rows = round == 3 ? 100 : ROWS;
@@ -137,9 +136,8 @@ static void rows_of_different_circuits_agree_with_enumeration(void **state)
     }
 }
 
-static void a_captured_batch_follows_its_handles_and_outlives_the_cache(void **state)
+TEST(a_captured_batch_follows_its_handles_and_outlives_the_cache)
 {
-    (void)state;
     prepare(false, 0);
     assert_ok(ws_stream_begin_capture(stream, WS_CAPTURE_GLOBAL));
     assert_ok(evaluate(ROWS, true));
@@ -159,9 +157,8 @@ static void a_captured_batch_follows_its_handles_and_outlives_the_cache(void **s
     ws_buffer_release(buffer);
 }
 
-static void tables_too_narrow_for_a_circuit_are_refused(void **state)
+TEST(tables_too_narrow_for_a_circuit_are_refused)
 {
-    (void)state;
     prepare(false, 0);
     ws_evaluation evaluation = evaluation_of(1);
     ws_batch_circuits circuits = {.struct_size = sizeof circuits, .variables = 7};
@@ -253,9 +250,8 @@ static void warm_step(ws_plan *plan)
     assert_ok(evaluate(ROWS, true));
 }
 
-static void a_warm_step_makes_no_allocation_transfer_or_synchronisation(void **state)
+TEST(a_warm_step_makes_no_allocation_transfer_or_synchronisation)
 {
-    (void)state;
     enum { STEPS = 20 };
     prepare(false, 0);
     ws_circuit *circuit = at_most(3, MOST_VARIABLES, 0);

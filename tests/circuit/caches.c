@@ -77,3 +77,45 @@ ws_executable *instantiate_capture(void)
     ws_graph_release(graph);
     return executable;
 }
+
+ws_circuit_cache_tables tables_of_cache(void)
+{
+    ws_circuit_cache_tables tables = {.struct_size = sizeof tables};
+    assert_ok(ws_circuit_cache_get_tables(cache, &tables));
+    return tables;
+}
+
+double read_table(ws_buffer *table, ws_cached handle, size_t column)
+{
+    double value;
+    size_t row_bytes = ws_buffer_size(table) / tables_of_cache().slots;
+    assert_ok(ws_stream_synchronize(stream));
+    assert_ok(ws_buffer_read(table, ws_cached_slot(handle) * row_bytes + column * sizeof value,
+                             &value, sizeof value));
+    return value;
+}
+
+double z_of(ws_cached handle)
+{
+    ws_cached_evaluation evaluation = {.struct_size = sizeof evaluation, .gradients = true};
+    assert_ok(ws_circuit_cache_evaluate(cache, stream, handle, &evaluation));
+    return exp(read_table(tables_of_cache().log_values, handle, 0));
+}
+
+ws_claim claim(uint64_t key, ws_cached *handle)
+{
+    ws_claim outcome;
+    assert_ok(ws_circuit_cache_claim(cache, stream, key, handle, &outcome));
+    return outcome;
+}
+
+void set_weights(ws_cached handle, double first, double second, double third)
+{
+    const double log_true[] = {NAN, log(first), log(second), log(third)};
+    const double log_false[] = {NAN, 0, 0, 0};
+    ws_buffer *buffers[] = {buffer_of(log_true, sizeof log_true),
+                            buffer_of(log_false, sizeof log_false)};
+    assert_ok(ws_circuit_cache_set_weights(cache, stream, handle, buffers[0], buffers[1]));
+    ws_buffer_release(buffers[0]);
+    ws_buffer_release(buffers[1]);
+}

@@ -25,6 +25,23 @@ ws_cached put(uint64_t key, ws_circuit *circuit);
 ws_buffer *buffer_of(const void *contents, size_t size);
 ws_circuit_cache_stats cache_stats(void);
 
+ws_claim claim(uint64_t key, ws_cached *handle);
+
+ws_circuit_cache_tables tables_of_cache(void);
+
+/* Waits for the stream, and reads an element of the slot's row. */
+double read_table(ws_buffer *table, ws_cached handle, size_t column);
+
+/* The weights of three true literals. Until they are set, all are 1 and Z is a count of models: at
+ * most one of n variables has n + 1. */
+void set_weights(ws_cached handle, double first, double second, double third);
+
+/* Evaluates the slot, with gradients. */
+double z_of(ws_cached handle);
+
+#define assert_near(got, wanted)                                                                   \
+    assert_that(is_close(got, wanted, 1e-9, 1), "%.17g is not %g", got, (double)(wanted))
+
 /* Ends the capture on `stream`. */
 ws_executable *instantiate_capture(void);
 

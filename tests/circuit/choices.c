@@ -69,9 +69,8 @@ static void check_program(const ws_program *program, ws_type type)
     }
 }
 
-static void every_shape_gets_a_choice_that_fits(void **state)
+TEST(every_shape_gets_a_choice_that_fits)
 {
-    (void)state;
     /* No variables, no gates, a small circuit, and three large ones. */
     const uint32_t shapes[][3] = {{0, 0, 0},       {100000, 1, 1},        {60, 60, 20},
                                   {5000, 5000, 1}, {50000, 50000, 50000}, {600, 600, 300}};
@@ -87,9 +86,8 @@ static void every_shape_gets_a_choice_that_fits(void **state)
 }
 
 /* A block for each tile would leave all but one multiprocessor idle. */
-static void a_workspace_for_one_row_spreads_a_large_circuit_over_the_device(void **state)
+TEST(a_workspace_for_one_row_spreads_a_large_circuit_over_the_device)
 {
-    (void)state;
     ws_circuit *circuit = make_circuit(50000, 50000, 50000);
     ws_program program;
     assert_ok(ws_lower(circuit, (ws_lowering){.gradients = true}, &program));
@@ -119,9 +117,8 @@ static ws_gpu_choice choice_for_one_row(uint32_t variables, uint32_t least)
     return choice;
 }
 
-static void one_row_flows_only_where_shared_memory_would_be_slower(void **state)
+TEST(one_row_flows_only_where_shared_memory_would_be_slower)
 {
-    (void)state;
     assert_int_equal(choice_for_one_row(800, 40).executor, WS_EXECUTOR_SHARED);
     assert_true(choice_for_one_row(700, 100).flows);
 }

@@ -71,9 +71,8 @@ static void check(ws_circuit *circuit, batch *got, bool as_written)
     ws_device_release(cpu);
 }
 
-static void every_input_keeps_the_accuracy(void **state)
+TEST(every_input_keeps_the_accuracy)
 {
-    (void)state;
     ws_circuit *circuit = make_circuit(VARIABLES);
     unsigned short seed[3] = {5, 6, 7};
     for (ws_input input = WS_INPUT_LOG_WEIGHTS; input <= WS_INPUT_LOGITS; input++) {
@@ -92,9 +91,8 @@ static void every_input_keeps_the_accuracy(void **state)
     ws_circuit_release(circuit);
 }
 
-static void rows_beyond_its_range_are_still_right(void **state)
+TEST(rows_beyond_its_range_are_still_right)
 {
-    (void)state;
     /* The log weight of every true literal, and of every false one. */
     static const double rows[ROWS][2] = {{-100, 0},  {-133, 0},      {-170, 0},    {-180, 0},
                                          {-1000, 0}, {-INFINITY, 0}, {-0.1, -1e9}, {1, 1},
@@ -111,9 +109,8 @@ static void rows_beyond_its_range_are_still_right(void **state)
 }
 
 /* Rounding leaves a little of Z over, which must not pass for a branch without the variable. */
-static void a_literal_that_no_model_has_gets_exactly_zero(void **state)
+TEST(a_literal_that_no_model_has_gets_exactly_zero)
 {
-    (void)state;
     ws_circuit *circuit = make_at_least(VARIABLES, VARIABLES);
     unsigned short seed[3] = {1, 2, 3};
     batch tables = batch_create(ROWS, VARIABLES, 1, WS_INPUT_LOG_WEIGHTS);
@@ -137,9 +134,8 @@ static bool suits(int32_t variables, ws_type type)
 }
 
 /* With equal weights the roundings go the same way, and with Z near 1 none of it is forgiven. */
-static void the_largest_circuit_that_it_suits_keeps_the_accuracy(void **state)
+TEST(the_largest_circuit_that_it_suits_keeps_the_accuracy)
 {
-    (void)state;
     int32_t variables = VARIABLES;
     while (variables < 4 * VARIABLES && suits(variables + 1, WS_F32))
         variables++;

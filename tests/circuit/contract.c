@@ -69,15 +69,13 @@ static void check(example one)
 }
 
 /* As written, the large weight lifts a format's least number, which stands for 0, into range. */
-static void zero_times_a_large_weight_is_zero(void **state)
+TEST(zero_times_a_large_weight_is_zero)
 {
-    (void)state;
     check_as((example){AND, 2, WS_INPUT_LOG_WEIGHTS, {{-INF, 1e4}}, -INF, {{0}}}, true);
 }
 
-static void gradients_are_right_at_probabilities_of_zero_and_one(void **state)
+TEST(gradients_are_right_at_probabilities_of_zero_and_one)
 {
-    (void)state;
     double half = log(0.5);
     check((example){OR, 2, WS_INPUT_PROBABILITIES, {{0, 0.5}}, half, {{1, 2}}});
     check((example){OR, 2, WS_INPUT_PROBABILITIES, {{1, 0.25}}, 0, {{0.75, 0}}});
@@ -92,9 +90,8 @@ static void gradients_are_right_at_probabilities_of_zero_and_one(void **state)
                     {{0, 0, 1}, {1, 1, 0}}});
 }
 
-static void a_gradient_is_infinite_only_if_it_overflows(void **state)
+TEST(a_gradient_is_infinite_only_if_it_overflows)
 {
-    (void)state;
     check((example){FIRST, 1, WS_INPUT_PROBABILITIES, {{1e-308}}, log(1e-308), {{1e308}}});
     check(
         (example){FIRST, 1, WS_INPUT_PROBABILITIES, {{DBL_TRUE_MIN}}, log(DBL_TRUE_MIN), {{INF}}});
@@ -106,18 +103,16 @@ static void a_gradient_is_infinite_only_if_it_overflows(void **state)
                     {{1 / DBL_MAX, 1e300}, {0, 0}}});
 }
 
-static void small_weights_are_not_clamped(void **state)
+TEST(small_weights_are_not_clamped)
 {
-    (void)state;
     check((example){
         XOR, 2, WS_INPUT_WEIGHTS, {{1e-8, 1e-8}, {1, 1}}, log(2e-8), {{5e7, 5e7}, {0.5, 0.5}}});
     check((example){
         XOR, 2, WS_INPUT_LOG_WEIGHTS, {{-300, 0}, {0, 0}}, 0, {{exp(-300), 1}, {1, exp(-300)}}});
 }
 
-static void constants_count_every_declared_variable(void **state)
+TEST(constants_count_every_declared_variable)
 {
-    (void)state;
     check((example){
         ALWAYS, 3, WS_INPUT_LOG_WEIGHTS, {{0}}, log(8), {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}}});
     check((example){"nnf 1 0 0\nA 0\n", 0, WS_INPUT_LOG_WEIGHTS, {{0}}, 0, {{0}}});
@@ -125,9 +120,8 @@ static void constants_count_every_declared_variable(void **state)
     check((example){FIRST, 2, WS_INPUT_LOG_WEIGHTS, {{0, -INF}, {0, -INF}}, -INF, {{0}}});
 }
 
-static void masks_that_no_model_avoids_keep_the_marginals(void **state)
+TEST(masks_that_no_model_avoids_keep_the_marginals)
 {
-    (void)state;
     double first = 1 / (1 + exp(-0.4));
     double both = log(exp(0.3) + exp(0.7));
     const double masks[] = {-1e6, -1e9, -1e15, -FLT_MAX, -DBL_MAX};
@@ -166,9 +160,8 @@ static void check_unavoidable_masks(ws_plan *plan, const double masks[4], bool a
     batch_free(&tables);
 }
 
-static void many_huge_masks_of_any_sizes_keep_the_marginals_of_many_roots(void **state)
+TEST(many_huge_masks_of_any_sizes_keep_the_marginals_of_many_roots)
 {
-    (void)state;
     const int32_t literals[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
     ws_builder *builder;
     ws_circuit *circuit;
@@ -190,16 +183,14 @@ static void many_huge_masks_of_any_sizes_keep_the_marginals_of_many_roots(void *
     ws_circuit_release(circuit);
 }
 
-static void large_logs_that_cancel_leave_an_exact_result(void **state)
+TEST(large_logs_that_cancel_leave_an_exact_result)
 {
-    (void)state;
     check((example){AND, 2, WS_INPUT_LOG_WEIGHTS, {{1e6, 0.25 - 1e6}, {0, 1e6}}, 0.25, {{1, 1}}});
     check((example){AND, 2, WS_INPUT_LOG_WEIGHTS, {{0.5, 0.25}, {FLT_MAX, 1e9}}, 0.75, {{1, 1}}});
 }
 
-static void infinite_weights_give_limits(void **state)
+TEST(infinite_weights_give_limits)
 {
-    (void)state;
     check((example){FIRST, 1, WS_INPUT_LOG_WEIGHTS, {{INF}}, INF, {{1}}});
     check((example){FIRST, 1, WS_INPUT_LOG_WEIGHTS, {{0.5}, {INF}}, 0.5, {{1}}});
     check((example){OR, 2, WS_INPUT_LOG_WEIGHTS, {{INF, log(3)}}, INF, {{1, 0.75}, {0, 0.25}}});
@@ -207,9 +198,8 @@ static void infinite_weights_give_limits(void **state)
     check((example){OR, 2, WS_INPUT_LOGITS, {{-INF, 0}}, log(0.5), {{0, 0.5}}});
 }
 
-static void undefined_arithmetic_is_nan_in_its_row_alone(void **state)
+TEST(undefined_arithmetic_is_nan_in_its_row_alone)
 {
-    (void)state;
     example one = {AND, 2, WS_INPUT_LOG_WEIGHTS, {{INF, -INF}}, NAN, {{NAN, NAN}, {NAN, NAN}}};
     check(one);
 
@@ -226,9 +216,8 @@ static void undefined_arithmetic_is_nan_in_its_row_alone(void **state)
     check(one);
 }
 
-static void floats_are_read_and_written_over_their_whole_range(void **state)
+TEST(floats_are_read_and_written_over_their_whole_range)
 {
-    (void)state;
     const double weights[] = {FLT_TRUE_MIN, 0x1p-127, 0x1p127, -FLT_TRUE_MIN};
     const double gradients[] = {INF, 0x1p127, 0x1p-127, NAN};
     ws_circuit *circuit = parse_circuit(FIRST, 1);
@@ -296,9 +285,8 @@ static void check_chain(const engine *how, int32_t length, double probability, s
     ws_circuit_release(circuit);
 }
 
-static void deep_chains_keep_the_accuracy(void **state)
+TEST(deep_chains_keep_the_accuracy)
 {
-    (void)state;
     for (const engine *how = test_engines; how->name; how++) {
         check_chain(how, 2000, 1e-4, 1);
         if (!is_emulated(how))
@@ -308,9 +296,8 @@ static void deep_chains_keep_the_accuracy(void **state)
 }
 
 /* Each has more steps in all than lavapipe lets one dispatch take. */
-static void deep_chains_and_long_batches_run_in_the_full_format(void **state)
+TEST(deep_chains_and_long_batches_run_in_the_full_format)
 {
-    (void)state;
     check_chain(test_engines, 20000, 1e-5, 2);
     check_chain(test_engines, 100, 1e-3, 400);
 }
@@ -343,9 +330,8 @@ static void check_conjunction(const engine *how, int32_t length)
 }
 
 /* The longer one has too many values for 16-bit operands. */
-static void long_products_do_not_underflow(void **state)
+TEST(long_products_do_not_underflow)
 {
-    (void)state;
     const engine *last = test_engines;
     for (const engine *how = test_engines; how->name; last = how++)
         check_conjunction(how, 2000);

@@ -237,9 +237,8 @@ static void a_flow_needs_no_more_workspace_than_the_levels(void **state)
     }
 }
 
-static void a_batch_far_larger_than_the_budget_runs(void **state)
+TEST(a_batch_far_larger_than_the_budget_runs)
 {
-    (void)state;
     enum { MANY = 700 };
     ws_circuit *circuit = parse_circuit("nnf 1 0 1\nL 1\n", 1);
     batch tables = batch_create(MANY, 1, 1, WS_INPUT_LOG_WEIGHTS);

@@ -121,21 +121,18 @@ static void agree_with_enumeration(uint64_t seed, uint32_t root_count, bool choo
     }
 }
 
-static void one_root_agrees_with_enumeration(void **state)
+TEST(one_root_agrees_with_enumeration)
 {
-    (void)state;
     agree_with_enumeration(1, 1, false);
 }
 
-static void many_roots_agree_with_enumeration(void **state)
+TEST(many_roots_agree_with_enumeration)
 {
-    (void)state;
     agree_with_enumeration(2, MOST_ROOTS, false);
 }
 
-static void a_root_per_row_agrees_with_enumeration(void **state)
+TEST(a_root_per_row_agrees_with_enumeration)
 {
-    (void)state;
     agree_with_enumeration(3, MOST_ROOTS, true);
 }
 
@@ -164,9 +161,8 @@ static void check_differences(ws_plan *plan, uint64_t *seed, ws_input input)
     batch_free(&tables);
 }
 
-static void gradients_agree_with_finite_differences(void **state)
+TEST(gradients_agree_with_finite_differences)
 {
-    (void)state;
     static formula made;
     uint64_t seed = 4;
     for (int number = 0; number < CIRCUITS; number++) {

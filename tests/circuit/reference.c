@@ -143,9 +143,8 @@ static bool read_suitable_case(FILE *file, reference_case *next)
     return false;
 }
 
-static void every_reference_case_is_within_the_accuracy(void **state)
+TEST(every_reference_case_is_within_the_accuracy)
 {
-    (void)state;
     FILE *file = open_table("cases.tsv");
     reference_case one, previous;
     assert_true(read_case(file, &previous));

@@ -45,9 +45,8 @@ static batch evaluate_random_rows(ws_circuit *circuit, uint32_t root_count, uint
     return tables;
 }
 
-static void work_that_is_cut_into_many_dispatches_gives_the_same_bits(void **state)
+TEST(work_that_is_cut_into_many_dispatches_gives_the_same_bits)
 {
-    (void)state;
     for (uint32_t root_count = 1; root_count <= ROOTS; root_count++) {
         ws_circuit *circuit = deep_circuit(root_count);
         batch whole = evaluate_random_rows(circuit, root_count, 0);
@@ -69,9 +68,8 @@ static void work_that_is_cut_into_many_dispatches_gives_the_same_bits(void **sta
     }
 }
 
-static void any_allocation_of_a_plan_may_fail(void **state)
+TEST(any_allocation_of_a_plan_may_fail)
 {
-    (void)state;
     ws_program program;
     ws_circuit *circuit = deep_circuit(ROOTS);
     assert_ok(ws_lower(circuit, (ws_lowering){.gradients = true}, &program));
@@ -121,9 +119,8 @@ static void check_literal_roots(ws_plan *plan, size_t count)
     batch_free(&tables);
 }
 
-static void a_team_larger_than_its_shared_memory_joins_every_part(void **state)
+TEST(a_team_larger_than_its_shared_memory_joins_every_part)
 {
-    (void)state;
     enum { COUNT = 300 };
     ws_builder *builder;
     ws_circuit *circuit;
@@ -200,9 +197,8 @@ static void check_tables_at(const fixture *made, size_t weights_at, size_t evide
     }
 }
 
-static void tables_may_start_and_end_anywhere(void **state)
+TEST(tables_may_start_and_end_anywhere)
 {
-    (void)state;
     for (size_t skew = 0; skew < 8; skew++) {
         size_t evidence_at = 763 + skew;
         fixture made = open_fixture(evidence_at + 2 * SMALL_ROWS);
@@ -211,9 +207,8 @@ static void tables_may_start_and_end_anywhere(void **state)
     }
 }
 
-static void a_table_past_the_reach_of_a_binding_is_read_in_parts(void **state)
+TEST(a_table_past_the_reach_of_a_binding_is_read_in_parts)
 {
-    (void)state;
     /* A GPU's own reach would take gigabytes, so its plan is told of a shorter one. */
     size_t reach = WS_MIN(test_device_info.max_binding_bytes, 128 << 20);
     size_t row_bytes = reach / 3 / sizeof(float) * sizeof(float);
@@ -230,9 +225,8 @@ static void a_table_past_the_reach_of_a_binding_is_read_in_parts(void **state)
     close_fixture(&made);
 }
 
-static void other_queries_ask_for_another_device(void **state)
+TEST(other_queries_ask_for_another_device)
 {
-    (void)state;
     fixture made = open_fixture(1);
     ws_plan *plan;
     ws_plan_options options = {.struct_size = sizeof options, .purpose = WS_FOR_ASSIGNMENTS};
@@ -249,9 +243,8 @@ static void other_queries_ask_for_another_device(void **state)
     close_fixture(&made);
 }
 
-static void a_device_without_f64_or_int64_is_told_so(void **state)
+TEST(a_device_without_f64_or_int64_is_told_so)
 {
-    (void)state;
     ws_device_info device = test_device_info;
     assert_ok(ws_require_evaluation(&device));
     device.features &= ~(uint32_t)WS_FEATURE_I64;
@@ -260,9 +253,8 @@ static void a_device_without_f64_or_int64_is_told_so(void **state)
     assert_fails(ws_require_evaluation(&device), WS_UNSUPPORTED, "has no f64");
 }
 
-static void circuits_ask_for_another_device(void **state)
+TEST(circuits_ask_for_another_device)
 {
-    (void)state;
     ws_plan *plan;
     ws_circuit_cache *cache;
     ws_circuit *circuit = parse_circuit("nnf 1 0 1\nL 1\n", 1);

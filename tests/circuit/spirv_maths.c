@@ -57,9 +57,8 @@ static double random_size(uint64_t *seed, int lowest, int highest)
     return ldexp(test_random(seed) % 2 ? 1 : -1, exponent) * (1 + test_uniform(seed));
 }
 
-static void exp_is_right_to_the_last_bit_or_two(void **state)
+TEST(exp_is_right_to_the_last_bit_or_two)
 {
-    (void)state;
     uint64_t seed = 1;
     for (size_t at = 1; at < ITEMS; at++)
         given[at].number = random_size(&seed, at % 2 ? -60 : -3, 9);
@@ -75,9 +74,8 @@ static void exp_is_right_to_the_last_bit_or_two(void **state)
 }
 
 /* Past the range of the C library, the reference is the CPU's, which has a fused multiply-add. */
-static void exp_of_a_huge_power_keeps_its_digits(void **state)
+TEST(exp_of_a_huge_power_keeps_its_digits)
 {
-    (void)state;
     uint64_t seed = 2;
     for (size_t at = 0; at < ITEMS; at++)
         given[at].number = random_size(&seed, 9, 50);
@@ -92,9 +90,8 @@ static void exp_of_a_huge_power_keeps_its_digits(void **state)
     }
 }
 
-static void log_keeps_its_relative_accuracy_on_both_sides_of_one(void **state)
+TEST(log_keeps_its_relative_accuracy_on_both_sides_of_one)
 {
-    (void)state;
     uint64_t seed = 3;
     for (size_t at = 1; at < ITEMS; at++) {
         int exponent;
@@ -115,9 +112,8 @@ static void log_keeps_its_relative_accuracy_on_both_sides_of_one(void **state)
     }
 }
 
-static void a_quotient_is_right_to_the_last_bit(void **state)
+TEST(a_quotient_is_right_to_the_last_bit)
 {
-    (void)state;
     uint64_t seed = 4;
     for (size_t at = 0; at < ITEMS; at++) {
         double divisor = random_size(&seed, -2, 2);
@@ -133,9 +129,8 @@ static void a_quotient_is_right_to_the_last_bit(void **state)
     }
 }
 
-static void results_round_into_subnormal_numbers_and_infinities(void **state)
+TEST(results_round_into_subnormal_numbers_and_infinities)
 {
-    (void)state;
     const int edges[] = {0, FLT_MAX_EXP, FLT_MIN_EXP, DBL_MAX_EXP, DBL_MIN_EXP, 5000, -5000};
     uint64_t seed = 5;
     for (size_t at = 0; at < ITEMS; at++)
@@ -155,9 +150,8 @@ static void results_round_into_subnormal_numbers_and_infinities(void **state)
     }
 }
 
-static void inputs_of_either_type_are_read_exactly(void **state)
+TEST(inputs_of_either_type_are_read_exactly)
 {
-    (void)state;
     const float edges[] = {0, -0.0F, INFINITY, -INFINITY, NAN, FLT_TRUE_MIN, FLT_MIN, -FLT_MAX};
     static float narrow[ITEMS];
     uint64_t seed = 6;

@@ -23,9 +23,8 @@ static bool is_taken_from_store(void)
     return from_store;
 }
 
-static void what_others_can_write_is_lowered_again(void **state)
+TEST(what_others_can_write_is_lowered_again)
 {
-    (void)state;
     char path[PATH_MAX];
     ws_store_key_path(store, key, ".blob", path);
     is_taken_from_store();
@@ -39,9 +38,8 @@ static void what_others_can_write_is_lowered_again(void **state)
     }
 }
 
-static void an_entry_with_impossible_figures_is_a_miss(void **state)
+TEST(an_entry_with_impossible_figures_is_a_miss)
 {
-    (void)state;
     for (int field = 0; field < 4; field++) {
         ws_program program;
         assert_ok(ws_lower(circuit, how, &program));

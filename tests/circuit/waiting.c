@@ -28,9 +28,8 @@ static ws_circuit *make_chain_and_fan(int32_t early)
 }
 
 /* The ring holds the wide level and the last four links. Warps reach that level from far ahead. */
-static void no_value_is_read_ahead_of_its_level(void **state)
+TEST(no_value_is_read_ahead_of_its_level)
 {
-    (void)state;
     const engine how = {
         "global", WS_EXECUTOR_GLOBAL, {WS_FORMAT_SPLIT, .tile_rows = 32, .threads = 512}};
     batch tables = batch_create(1, VARIABLES, VARIABLES, WS_INPUT_PROBABILITIES);
@@ -57,9 +56,8 @@ static void no_value_is_read_ahead_of_its_level(void **state)
 
 /* As written, the product of the first two weights is the packed format's largest number, whose
  * bits mean "pending" in a flow. */
-static void a_value_that_overflows_holds_up_no_flow(void **state)
+TEST(a_value_that_overflows_holds_up_no_flow)
 {
-    (void)state;
     ws_circuit *circuit = parse_circuit("nnf 4 3 3\nL 1\nL 2\nL 3\nA 3 0 1 2\n", 3);
     batch tables = batch_create(1, 3, 1, WS_INPUT_LOG_WEIGHTS);
     for (const engine *how = test_engines; how->name; how++) {

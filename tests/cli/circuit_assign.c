@@ -17,9 +17,8 @@ static int write_files(void **state)
 }
 
 /* Without smoothing, the branch x1 would win at 0.45. */
-static void most_probable_weighs_the_variables_that_a_branch_leaves_out(void **state)
+TEST(most_probable_weighs_the_variables_that_a_branch_leaves_out)
 {
-    (void)state;
     assert_exits(0, "circuit mpe or.d4 --weights p --json");
     assert_json("log_weight", CLOSE, log(0.33));
     assert_json("assignment", 0, -1, 2);
@@ -28,9 +27,8 @@ static void most_probable_weighs_the_variables_that_a_branch_leaves_out(void **s
     assert_has(last.out, "\n1 -2\n");
 }
 
-static void one_seed_gives_the_same_bytes_in_every_process(void **state)
+TEST(one_seed_gives_the_same_bytes_in_every_process)
 {
-    (void)state;
     enum { PROCESSES = 20, SAMPLES = 3000 };
     static char first[16 * SAMPLES];
     for (int process = 0; process < PROCESSES; process++) {
@@ -55,9 +53,8 @@ static void one_seed_gives_the_same_bytes_in_every_process(void **state)
     assert_int_equal(total, SAMPLES);
 }
 
-static void samples_agree_with_what_is_given(void **state)
+TEST(samples_agree_with_what_is_given)
 {
-    (void)state;
     assert_exits(0, "circuit sample or.d4 --weights p --given -1 -n 2 --json");
     assert_has(last.out, "[[-1,");
     assert_json("samples", 0, -1, 2, -1, 2);
@@ -65,9 +62,8 @@ static void samples_agree_with_what_is_given(void **state)
     assert_refused(2, "circuit sample or.d4 -n 0", "-n takes a whole number from 1");
 }
 
-static void batch_gives_assignments_for_each_row(void **state)
+TEST(batch_gives_assignments_for_each_row)
 {
-    (void)state;
     const double rows[] = {0, 0.5, 0, 0, 0, 0.25};
     write_npy("b.npy", "<f8", "False", "(2, 3)", rows, sizeof rows);
     assert_exits(0, "circuit mpe one.d4 --weights b.npy --input probabilities --json");
@@ -81,18 +77,16 @@ static void batch_gives_assignments_for_each_row(void **state)
                    "row 1: Z is 0");
 }
 
-static void zero_z_is_a_failure(void **state)
+TEST(zero_z_is_a_failure)
 {
-    (void)state;
     write_text("false.nnf", "nnf 1 0 3\nO 0 0\n");
     assert_refused(1, "circuit mpe false.nnf --json", "Z is 0: no model has a weight above 0");
     assert_refused(1, "circuit sample false.nnf", "Z is 0");
     assert_refused(1, "circuit sample or.d4 --given -1,-2", "no model that agrees with --given");
 }
 
-static void circuit_of_no_variables_has_the_empty_assignment(void **state)
+TEST(circuit_of_no_variables_has_the_empty_assignment)
 {
-    (void)state;
     write_text("true.nnf", "nnf 1 0 0\nA 0\n");
     assert_exits(0, "circuit sample true.nnf -n 2");
     assert_string_equal(last.out, "\n\n");

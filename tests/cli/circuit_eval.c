@@ -18,9 +18,8 @@ static int write_files(void **state)
     return 0;
 }
 
-static void json_has_log_z_and_the_marginals(void **state)
+TEST(json_has_log_z_and_the_marginals)
 {
-    (void)state;
     assert_exits(0, "circuit eval or.nnf --weights w --grad --json");
     const char *device = getenv("WARMSTART_DEVICE");
     assert_that(device && strstr(last.out, device), "another device ran: %s", last.out);
@@ -34,17 +33,15 @@ static void json_has_log_z_and_the_marginals(void **state)
     assert_json("grad_true", 1e-6, 24.0 / 39, 25.0 / 39);
 }
 
-static void text_has_them_too(void **state)
+TEST(text_has_them_too)
 {
-    (void)state;
     assert_exits(0, "circuit eval or.nnf --weights w --grad");
     assert_has(last.out, "log Z = 3.6635616461");
     assert_has(last.out, "       2  0.6410256410");
 }
 
-static void guessed_variable_count_is_announced(void **state)
+TEST(guessed_variable_count_is_announced)
 {
-    (void)state;
     write_text("third", "c p weight 3 4 0\nc p weight -3 1 0\n");
     assert_exits(0, "circuit eval or.d4 --weights third --json");
     assert_has(last.err, "or.d4 does not state its variable count; using 3");
@@ -55,9 +52,8 @@ static void guessed_variable_count_is_announced(void **state)
     assert_json("log_z", CLOSE, log(3 * 4));
 }
 
-static void circuit_of_no_variables_needs_no_weights(void **state)
+TEST(circuit_of_no_variables_needs_no_weights)
 {
-    (void)state;
     write_text("true.d4", "t 1 0\n");
     write_text("empty", "");
     assert_refused(1, "circuit eval or.d4 --vars 0", "--vars is 0, but or.d4 has 2");
@@ -68,16 +64,14 @@ static void circuit_of_no_variables_needs_no_weights(void **state)
     assert_has(last.out, "\"log_z\": 0, \"grad_true\": [], \"grad_false\": []}");
 }
 
-static void as_written_skips_smoothing(void **state)
+TEST(as_written_skips_smoothing)
 {
-    (void)state;
     assert_exits(0, "circuit eval or.nnf --weights w --as-written --json");
     assert_json("log_z", CLOSE, log(2 + 3 * 5));
 }
 
-static void given_literals_give_the_joint_and_the_conditionals(void **state)
+TEST(given_literals_give_the_joint_and_the_conditionals)
 {
-    (void)state;
     assert_exits(0, "circuit eval or.nnf --weights w --given -2 --grad --json");
     assert_json("log_z", CLOSE, log(14));
     assert_json("grad_true", CLOSE, 1, 0);
@@ -90,9 +84,8 @@ static void given_literals_give_the_joint_and_the_conditionals(void **state)
     assert_refused(1, "circuit eval or.nnf --given 3", "variable 3, but the circuit has only 2");
 }
 
-static void either_file_may_be_standard_input(void **state)
+TEST(either_file_may_be_standard_input)
 {
-    (void)state;
     last.input = "or.nnf";
     assert_exits(0, "circuit eval - --weights w --json");
     assert_json("log_z", CLOSE, log(39));
@@ -102,18 +95,16 @@ static void either_file_may_be_standard_input(void **state)
     assert_json("log_z", CLOSE, log(39));
 }
 
-static void weights_below_a_doubles_range_count(void **state)
+TEST(weights_below_a_doubles_range_count)
 {
-    (void)state;
     write_text("tiny", "c p weight 1 1e-400 0\nc p weight 2 3e-400 0\n");
     assert_exits(0, "circuit eval or.nnf --weights tiny --grad --json");
     assert_json("log_z", 1e-9, log(4) - 400 * M_LN10);
     assert_json("grad_true", 1e-9, 0.25, 0.75);
 }
 
-static void batch_gives_a_result_for_each_row(void **state)
+TEST(batch_gives_a_result_for_each_row)
 {
-    (void)state;
     const double weights[] = {2, 3, 5, 7, 0, 1, 0, 1, 1, 1, 1, 1};
     write_npy("b.npy", "<f8", "False", "(3, 2, 2)", weights, sizeof weights);
     assert_exits(0, "circuit eval or.nnf --weights b.npy --grad --json");
@@ -126,9 +117,8 @@ static void batch_gives_a_result_for_each_row(void **state)
     assert_has(last.out, "row 1: log Z = -inf\nrow 2: log Z = 0.693147180");
 }
 
-static void array_may_hold_logs_probabilities_or_logits(void **state)
+TEST(array_may_hold_logs_probabilities_or_logits)
 {
-    (void)state;
     const float values[] = {0.25F, 0.5F, -800, -800};
     write_npy("b.npy", "<f4", "False", "(2,)", values, 2 * sizeof *values);
     assert_exits(0, "circuit eval or.nnf --weights b.npy --input probabilities --json");
@@ -147,9 +137,8 @@ static void array_may_hold_logs_probabilities_or_logits(void **state)
     assert_refused(2, "circuit eval or.nnf --weights w --input logits", "w is not one");
 }
 
-static void batch_larger_than_a_plan_is_whole(void **state)
+TEST(batch_larger_than_a_plan_is_whole)
 {
-    (void)state;
     static double probabilities[2500][2];
     probabilities[2499][1] = 0.5;
     write_npy("b.npy", "<f8", "False", "(2500, 2)", probabilities, sizeof probabilities);
@@ -157,9 +146,8 @@ static void batch_larger_than_a_plan_is_whole(void **state)
     assert_has(last.out, "row 2498: log Z = -inf\nrow 2499: log Z = -0.693147180");
 }
 
-static void wrong_shape_is_refused(void **state)
+TEST(wrong_shape_is_refused)
 {
-    (void)state;
     const double values[6] = {0};
     write_npy("b.npy", "<f8", "False", "(2, 3)", values, sizeof values);
     assert_refused(1, "circuit eval or.nnf --weights b.npy",
@@ -170,18 +158,16 @@ static void wrong_shape_is_refused(void **state)
     assert_refused(1, "circuit eval or.nnf --weights b.npy", "has no weights");
 }
 
-static void undefined_result_is_a_failure(void **state)
+TEST(undefined_result_is_a_failure)
 {
-    (void)state;
     const double logs[] = {INFINITY, 0, -INFINITY, 0};
     write_text("and.d4", "o 1 0\nt 2 0\n1 2 1 2 0\n");
     write_npy("b.npy", "<f8", "False", "(2, 2)", logs, sizeof logs);
     assert_refused(1, "circuit eval and.d4 --weights b.npy --input log-weights --json", "row 0");
 }
 
-static void broken_file_gives_its_line_and_a_doubtful_one_a_warning(void **state)
+TEST(broken_file_gives_its_line_and_a_doubtful_one_a_warning)
 {
-    (void)state;
     write_text("bad.d4", "o 1 0\n1 7 1 0\n");
     assert_refused(1, "circuit eval bad.d4", "error: bad.d4:2: node 7 is not declared");
     assert_refused(1, "circuit eval absent.nnf", "cannot open absent.nnf");

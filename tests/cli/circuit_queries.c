@@ -20,9 +20,8 @@ static void assert_prints(const char *arguments, const char *text)
     assert_string_equal(last.out, text);
 }
 
-static void count_prints_every_digit(void **state)
+TEST(count_prints_every_digit)
 {
-    (void)state;
     assert_prints("circuit count or.d4 --vars 3", "6\n");
     assert_prints("circuit count or.d4 --vars 3 --given 1", "4\n");
     assert_prints("circuit count or.d4 --vars 3 --given -1", "2\n");
@@ -34,9 +33,8 @@ static void count_prints_every_digit(void **state)
     assert_refused(1, "circuit count or.d4 --given 3", "--given names variable 3");
 }
 
-static void count_per_variable_has_both_literals(void **state)
+TEST(count_per_variable_has_both_literals)
 {
-    (void)state;
     assert_exits(0, "circuit count or.d4 --vars 3 --per-variable --json");
     assert_json("count", 0, 6);
     assert_json("count_true", 0, 4, 4, 3);
@@ -47,9 +45,8 @@ static void count_per_variable_has_both_literals(void **state)
                                                                    "       2      0      1\n");
 }
 
-static void check_says_what_it_proved(void **state)
+TEST(check_says_what_it_proved)
 {
-    (void)state;
     assert_exits(0, "circuit check or.d4");
     assert_has(last.out, "determinism   proved");
     assert_has(last.out, "smooth        no");
@@ -65,9 +62,8 @@ static void check_says_what_it_proved(void **state)
     assert_has(last.err, "more --steps");
 }
 
-static void check_fails_with_a_counter_example(void **state)
+TEST(check_fails_with_a_counter_example)
 {
-    (void)state;
     write_text("overlap.nnf", "nnf 3 2 3\nL 1\nL -3\nO 0 2 0 1\n");
     assert_exits(1, "circuit check overlap.nnf");
     assert_has(last.out, "given: 1 -3\n");
@@ -77,9 +73,8 @@ static void check_fails_with_a_counter_example(void **state)
     assert_json("counter_example", 0, 1, -3);
 }
 
-static void check_refuses_what_cannot_load(void **state)
+TEST(check_refuses_what_cannot_load)
 {
-    (void)state;
     /* x1 and ((x1 and x2) or (not x1 and x2)) */
     write_text("shared.nnf", "nnf 7 8 2\nL 1\nL -1\nL 2\nA 2 0 2\nA 2 1 2\nO 1 2 3 4\nA 2 0 5\n");
     assert_refused(1, "circuit check shared.nnf",
@@ -88,9 +83,8 @@ static void check_refuses_what_cannot_load(void **state)
     assert_refused(1, "circuit check bad.d4", "bad.d4:2: node 7 is not declared");
 }
 
-static void saved_circuit_keeps_its_variables(void **state)
+TEST(saved_circuit_keeps_its_variables)
 {
-    (void)state;
     size_t size;
     assert_exits(0, "circuit save or.d4 --vars 3 -o or.wsc --json");
     free(test_file_content("or.wsc", &size));
@@ -105,9 +99,8 @@ static void saved_circuit_keeps_its_variables(void **state)
     assert_prints("circuit count or.wsc", "6\n");
 }
 
-static void one_of_several_roots_must_be_chosen(void **state)
+TEST(one_of_several_roots_must_be_chosen)
 {
-    (void)state;
     ws_builder *b;
     ws_circuit *circuit;
     assert_ok(ws_builder_create(&b));

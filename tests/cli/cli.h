@@ -12,8 +12,6 @@ extern test_process last;
 #define assert_exits(status, line) run_command(__FILE__, __LINE__, status, line)
 void run_command(const char *file, int line, int status, const char *arguments);
 
-#define assert_has(text, part) assert_that(strstr(text, part), "no \"%s\" in: %s", part, text)
-
 /* The run fails with this message, and prints no result. */
 #define assert_refused(status, line, message)                                                      \
     (assert_exits(status, line), assert_has(last.err, message),                                    \

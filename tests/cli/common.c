@@ -6,9 +6,8 @@
 #include "cli.h"
 #include "common/json.h"
 
-static void json_is_valid_whatever_it_holds(void **state)
+TEST(json_is_valid_whatever_it_holds)
 {
-    (void)state;
     char text[256] = "";
     cli_json json = {.file = fmemopen(text, sizeof text, "w")};
     cli_json_object(&json, NULL);
@@ -29,9 +28,8 @@ static void json_is_valid_whatever_it_holds(void **state)
                               "\"done\": true}\n");
 }
 
-static void npy_in_any_order_is_written_back_as_numpy_would(void **state)
+TEST(npy_in_any_order_is_written_back_as_numpy_would)
 {
-    (void)state;
     const uint8_t big_endian_columns[] = {0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 1, 0};
     const int16_t rows[] = {1, 2, 3, 4, 5, 256};
     write_npy("in.npy", ">i2", "True", "(2, 3)", big_endian_columns, sizeof big_endian_columns);
@@ -52,9 +50,8 @@ static void npy_in_any_order_is_written_back_as_numpy_would(void **state)
     free(wanted);
 }
 
-static void npy_of_version_2_with_no_axes_is_one_number(void **state)
+TEST(npy_of_version_2_with_no_axes_is_one_number)
 {
-    (void)state;
     char file[] =
         "\x93NUMPY\x02\0\x32\0\0\0{\"shape\":(),\"descr\":\"|u1\",\"fortran_order\":False} \n*";
     cli_array array;
@@ -64,9 +61,8 @@ static void npy_of_version_2_with_no_axes_is_one_number(void **state)
     free(array.data);
 }
 
-static void broken_npy_is_refused(void **state)
+TEST(broken_npy_is_refused)
 {
-    (void)state;
     static const char *const fixtures[][4] = {
         {"<f8", "False", "(2, 2)", "describes 32 bytes of data, but 16 follow it; the file is cut"},
         {"<f4", "False", "(1, 2)", "describes 8 bytes of data, but 16 follow it"},

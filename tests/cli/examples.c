@@ -15,9 +15,8 @@ static const char *run(const char *name, const char *argument)
     return process.out;
 }
 
-static void shipped_circuit_is_what_its_generator_writes(void **state)
+TEST(shipped_circuit_is_what_its_generator_writes)
 {
-    (void)state;
     char *shipped = test_file_content("examples/sudoku.nnf", NULL);
     assert_true(strcmp(run("examples/make_sudoku", NULL), shipped) == 0);
     free(shipped);
@@ -52,7 +51,7 @@ static void image_pipeline_is_optimised_and_writes_both_graphs(void **state)
     char *plain = test_file_content(before, NULL);
     char *optimised = test_file_content(after, NULL);
     assert_true(strstr(plain, "balance") && !strstr(plain, "fused_"));
-    assert_non_null(strstr(optimised, "fused_sharpen_tone_map_encode"));
+    assert_has(optimised, "fused_sharpen_tone_map_encode");
     free(plain);
     free(optimised);
 }

@@ -33,9 +33,8 @@ static int write_files(void **state)
     return 0;
 }
 
-static void second_process_is_served_from_disk(void **state)
+TEST(second_process_is_served_from_disk)
 {
-    (void)state;
     assert_exits(0, SCALE "-D OFFSET=100 out:y.npy:f32:5 in:x.npy f32:2.5 --json");
     assert_has(last.out, "\"cache\": \"compiled\", \"reason\": \"");
     assert_npy("y.npy", "<f4", "(5,)", (float[]){102.5F, 105, 107.5F, 110, 0}, 5 * sizeof(float));
@@ -46,16 +45,14 @@ static void second_process_is_served_from_disk(void **state)
     assert_npy("a:b.npy", "<f4", "(2, 2)", (float[]){100, 100, 100, 100}, 4 * sizeof(float));
 }
 
-static void option_reaches_the_compiler(void **state)
+TEST(option_reaches_the_compiler)
 {
-    (void)state;
     assert_exits(0, SCALE "--option=-DOFFSET=7 out:y.npy:f32:4 in:x.npy f32:0");
     assert_npy("y.npy", "<f4", "(4,)", (float[]){7, 7, 7, 7}, 4 * sizeof(float));
 }
 
-static void every_scalar_and_the_shape_reach_the_kernel(void **state)
+TEST(every_scalar_and_the_shape_reach_the_kernel)
 {
-    (void)state;
     assert_exits(
         0, "kernel run echo.cu echo --grid 1,3 --block 1,1,2 --shared 48 --json "
            "out:e.npy:i64:2x3 i32:-010 u32:0xffffffff i64:-5000000000 u64:6000000000 f64:1.25");
@@ -65,9 +62,8 @@ static void every_scalar_and_the_shape_reach_the_kernel(void **state)
     assert_int_equal(last.out[0], '{');
 }
 
-static void output_is_replaced_through_its_link_with_its_permissions(void **state)
+TEST(output_is_replaced_through_its_link_with_its_permissions)
 {
-    (void)state;
     struct stat facts;
     write_text("real.npy", "old");
     unlink("link.npy");
@@ -81,9 +77,8 @@ static void output_is_replaced_through_its_link_with_its_permissions(void **stat
     assert_int_equal(facts.st_mode & (S_IRWXG | S_IRWXO), 0);
 }
 
-static void failure_leaves_every_output_as_it_was(void **state)
+TEST(failure_leaves_every_output_as_it_was)
 {
-    (void)state;
     write_text("kept.npy", "old");
     write_text("bad.cu", "\n__global__ void bad(float *y) { y[0] = undeclared_name; }\n");
 

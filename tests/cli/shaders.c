@@ -16,9 +16,8 @@ static void assert_command(int status, const char *command, const char *entry, c
     assert_exits(status, line);
 }
 
-static void a_shader_runs_and_its_second_process_is_warm(void **state)
+TEST(a_shader_runs_and_its_second_process_is_warm)
 {
-    (void)state;
     const float x[] = {1, 2, 3, 4};
     write_npy("x.npy", "<f4", "False", "(4,)", x, sizeof x);
     assert_command(0, "run", "saxpy",
@@ -32,9 +31,8 @@ static void a_shader_runs_and_its_second_process_is_warm(void **state)
     assert_npy("y.npy", "<f4", "(4,)", (float[]){-1, -2, -3, -4}, sizeof x);
 }
 
-static void a_build_sets_a_constant_and_warms_the_cache(void **state)
+TEST(a_build_sets_a_constant_and_warms_the_cache)
 {
-    (void)state;
     assert_command(0, "build", "constant_value", "-D VALUE=33 --json");
     assert_has(last.out, "\"cache\": \"compiled\"");
     assert_command(0, "run", "constant_value", "-D VALUE=33 --grid 1 out:v.npy:i32:1 --json");
@@ -45,9 +43,8 @@ static void a_build_sets_a_constant_and_warms_the_cache(void **state)
     assert_has(last.err, "nothing to save");
 }
 
-static void the_language_of_the_file_picks_the_device(void **state)
+TEST(the_language_of_the_file_picks_the_device)
 {
-    (void)state;
     unsetenv("WARMSTART_DEVICE");
     assert_command(0, "run", "constant_value", "--grid 1 out:v.npy:i32:1 --json");
     setenv("WARMSTART_DEVICE", info.name, 1);
@@ -57,9 +54,8 @@ static void the_language_of_the_file_picks_the_device(void **state)
     assert_has(last.out, wanted);
 }
 
-static void an_entry_called_main_is_embedded_under_the_name_of_its_file(void **state)
+TEST(an_entry_called_main_is_embedded_under_the_name_of_its_file)
 {
-    (void)state;
     /* The header, and a compute entry point: all that embedding reads. */
     const uint32_t words[] = {0x07230203, 0x10000, 0, 2, 0, 5 << 16 | 15, 5, 1, 0x6e69616d, 0};
     test_write_file("blur.spv", words, sizeof words);
@@ -68,9 +64,8 @@ static void an_entry_called_main_is_embedded_under_the_name_of_its_file(void **s
     assert_has(last.out, "registry.c: blur, sharpen\n");
 }
 
-static void mistakes_are_named(void **state)
+TEST(mistakes_are_named)
 {
-    (void)state;
     assert_command(1, "run", "constant_value", "--grid 1 out:v.npy:i32:1 --device cpu");
     assert_has(last.err, "which a cpu device cannot run");
     assert_command(1, "run", "constant_value", "--grid 1 out:v.npy:i32:1 out:w.npy:i32:1");

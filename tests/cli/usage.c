@@ -3,16 +3,14 @@
 
 #include "cli.h"
 
-static void version_is_the_librarys(void **state)
+TEST(version_is_the_librarys)
 {
-    (void)state;
     assert_exits(0, "--version");
     assert_has(last.out, ws_version());
 }
 
-static void help_goes_to_standard_output(void **state)
+TEST(help_goes_to_standard_output)
 {
-    (void)state;
     static const char *const requests[][2] = {
         {"--help", "circuit eval"},
         {"kernel -h", "kernel run"},
@@ -27,9 +25,8 @@ static void help_goes_to_standard_output(void **state)
     }
 }
 
-static void wrong_usage_exits_with_2(void **state)
+TEST(wrong_usage_exits_with_2)
 {
-    (void)state;
     static const char *const mistakes[][2] = {
         {"", "Usage: warmstart COMMAND"},
         {"circuit", "circuit eval"},
@@ -71,9 +68,8 @@ static void wrong_usage_exits_with_2(void **state)
         assert_refused(2, mistakes[i][0], mistakes[i][1]);
 }
 
-static void devices_accounts_for_every_back_end(void **state)
+TEST(devices_accounts_for_every_back_end)
 {
-    (void)state;
     assert_exits(0, "devices");
     for (ws_backend backend = WS_BACKEND_CPU; ws_backend_name(backend); backend++) {
         uint32_t count = 0;
@@ -87,17 +83,15 @@ static void devices_accounts_for_every_back_end(void **state)
     assert_has(last.out, "\"unavailable\": [");
 }
 
-static void missing_device_is_a_failure_with_its_reason(void **state)
+TEST(missing_device_is_a_failure_with_its_reason)
 {
-    (void)state;
     ws_device *device = NULL;
     assert_int_equal(ws_device_open("cuda:99", &device), WS_UNAVAILABLE);
     assert_refused(1, "circuit eval a --device cuda:99", ws_last_error());
 }
 
-static void full_standard_output_is_a_failure(void **state)
+TEST(full_standard_output_is_a_failure)
 {
-    (void)state;
     last.output = "/dev/full";
     assert_refused(1, "devices", "cannot write to standard output");
 }

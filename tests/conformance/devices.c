@@ -113,9 +113,8 @@ TEST(ci_runs_vulkan_under_its_validation_layer)
         test_skip("the device does not use Vulkan");
 
     void *layer = dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD);
-    assert_that(layer || !test_in_ci(), "the validation layer is not loaded");
     if (!layer)
-        test_skip("the validation layer is not loaded");
+        test_skip_outside_ci("the validation layer is not loaded");
     dlclose(layer);
 }
 

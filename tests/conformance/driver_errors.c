@@ -36,7 +36,7 @@ TEST(bad_ptx_is_explained)
     ws_kernel *kernel;
     assert_fails(load_ptx(PTX("7.0", "frobnicate;"), &kernel), WS_COMPILE_ERROR, "line 6");
     assert_fails(load_ptx(PTX("99.1", ""), &kernel), WS_UNSUPPORTED, "version 99.1");
-    assert_non_null(strstr(ws_last_error(), suite.info.driver));
+    assert_has(ws_last_error(), suite.info.driver);
 }
 
 TEST(a_native_function_can_be_wrapped)

@@ -54,16 +54,6 @@ TEST(a_clone_changes_on_its_own_and_knows_its_source)
     assert_int_equal(graph_stats(clone).replays, 1);
 }
 
-static void check_edge(const ws_graph *graph, ws_node node, size_t index, ws_node from,
-                       ws_edge_kind kind)
-{
-    ws_node seen_from;
-    ws_edge_kind seen_kind;
-    assert_ok(ws_graph_get_edge(graph, node, index, &seen_from, &seen_kind));
-    assert_int_equal(seen_from, from);
-    assert_int_equal(seen_kind, kind);
-}
-
 TEST(a_captured_graph_shows_its_nodes_and_edges)
 {
     ws_kernel *add = new_add(32);
@@ -186,7 +176,7 @@ static const char *render(const char *name)
     test_process process = {0};
     test_run(&process, (const char *[]){"env", "dot", "-V", NULL});
     if (process.status != 0)
-        test_skip("Graphviz is not installed");
+        test_skip_outside_ci("Graphviz is not installed");
 
     ws_graph *graph;
     assert_ok(ws_graph_create(suite.device, NAMED(name), &graph));

@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "support/process.h"
 
 enum { MAX_OWNED = 4096, PATIENCE_MILLISECONDS = 5000, CHILD_SECONDS = 10, TEST_SECONDS = 60 };
 
@@ -222,6 +223,15 @@ ws_node_info node_info(const ws_graph *graph, ws_node node)
     return info;
 }
 
+void check_edge(const ws_graph *graph, ws_node node, size_t index, ws_node from, ws_edge_kind kind)
+{
+    ws_node seen_from;
+    ws_edge_kind seen_kind;
+    assert_ok(ws_graph_get_edge(graph, node, index, &seen_from, &seen_kind));
+    assert_int_equal(seen_from, from);
+    assert_int_equal(seen_kind, kind);
+}
+
 ws_graph_stats graph_stats(const ws_graph *graph)
 {
     ws_graph_stats stats = {.struct_size = sizeof stats};
@@ -322,7 +332,5 @@ void in_forked_child(bool (*function)(void))
         _exit(passed ? EXIT_SUCCESS : EXIT_FAILURE);
     }
 
-    int status = 0;
-    waitpid(child, &status, 0);
-    assert_int_equal(status, 0);
+    assert_int_equal(test_wait(child), 0);
 }

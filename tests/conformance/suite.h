@@ -3,7 +3,6 @@
 #define WS_TESTS_CONFORMANCE_SUITE_H
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "support/support.h"
 
@@ -16,7 +15,6 @@ typedef struct suite_state {
 
 extern suite_state suite;
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, suite_before, suite_after)
 
 #define LAUNCH(blocks, threads, ...)                                                               \
@@ -99,11 +97,10 @@ ws_graph *new_chain(ws_buffer *number, const char *digits);
 
 ws_node_info node_info(const ws_graph *graph, ws_node node);
 ws_graph_stats graph_stats(const ws_graph *graph);
+void check_edge(const ws_graph *graph, ws_node node, size_t index, ws_node from, ws_edge_kind kind);
 
 /* Valid until the next call. */
 const char *dot_of(const ws_graph *graph);
-
-#define assert_has(text, part) assert_that(strstr(text, part), "no %s in:\n%s", part, text)
 
 /* Replays on the test's stream. */
 void replay(ws_executable *executable);

@@ -91,9 +91,8 @@ static void check_behaviour(void **state)
 }
 
 /* Kernels without a barrier take other paths: one for a single row of threads, one for the rest. */
-static void plain_loops_reach_every_element_once(void **state)
+TEST(plain_loops_reach_every_element_once)
 {
-    (void)state;
     enum { COUNT = 2999, ROOM = 3200 };
     const ws_launch shapes[] = {{.grid = {3, 1, 1}, .block = {1024, 1, 1}},
                                 {.grid = {429, 1, 1}, .block = {7, 1, 1}},

@@ -61,9 +61,8 @@ static int *find_integers(ws_cuda_c_module *module, const char *name)
     return address;
 }
 
-static void each_load_has_its_own_globals(void **state)
+TEST(each_load_has_its_own_globals)
 {
-    (void)state;
     ws_cuda_c_module *first = load_counting(), *second = load_counting();
     run_counting(first, 0);
     assert_int_equal(*find_integers(first, "a::bc::count"), 8);
@@ -80,9 +79,8 @@ static void each_load_has_its_own_globals(void **state)
     ws_cuda_c_unload(second);
 }
 
-static void writing_a_const_global_does_not_crash(void **state)
+TEST(writing_a_const_global_does_not_crash)
 {
-    (void)state;
     ws_cuda_c_module *module = load_counting();
     volatile int *fixed = find_integers(module, "fixed");
     fixed[1] += 5;
@@ -91,9 +89,8 @@ static void writing_a_const_global_does_not_crash(void **state)
     ws_cuda_c_unload(module);
 }
 
-static void dynamic_shared_memory_is_not_counted_as_static(void **state)
+TEST(dynamic_shared_memory_is_not_counted_as_static)
 {
-    (void)state;
     ws_cuda_c_module *module = load_counting();
     const ws_cuda_c_function *function;
     ws_function_facts facts;
@@ -103,9 +100,8 @@ static void dynamic_shared_memory_is_not_counted_as_static(void **state)
     ws_cuda_c_unload(module);
 }
 
-static void kernels_round_to_nearest_whatever_the_caller_does(void **state)
+TEST(kernels_round_to_nearest_whatever_the_caller_does)
 {
-    (void)state;
     ws_cuda_c_module *module = load_counting();
     assert_int_equal(fesetround(FE_UPWARD), 0);
     run_counting(module, 0);
@@ -117,9 +113,8 @@ static void kernels_round_to_nearest_whatever_the_caller_does(void **state)
     ws_cuda_c_unload(module);
 }
 
-static void included_headers_are_reported(void **state)
+TEST(included_headers_are_reported)
 {
-    (void)state;
     const char included[] = "./tests/cuda_c/kernels/report.h", own[] = "math_constants.h";
     ws_cuda_c_unload(load_counting());
     assert_true(counting.lists_included);
@@ -129,9 +124,8 @@ static void included_headers_are_reported(void **state)
     assert_string_equal(counting.own_included.items, own);
 }
 
-static void damaged_images_are_refused(void **state)
+TEST(damaged_images_are_refused)
 {
-    (void)state;
     ws_cuda_c_unload(load_counting());
     ws_cuda_c_module *module;
     char *image = counting.image.items;
@@ -144,9 +138,8 @@ static void damaged_images_are_refused(void **state)
     }
 }
 
-static void image_of_another_version_is_refused(void **state)
+TEST(image_of_another_version_is_refused)
 {
-    (void)state;
     ws_cuda_c_unload(load_counting());
     size_t sealed = counting.image.count - sizeof(ws_key);
     ws_text image = {0};
@@ -160,9 +153,8 @@ static void image_of_another_version_is_refused(void **state)
     ws_text_free(&image);
 }
 
-static void compiling_works_where_children_are_ignored(void **state)
+TEST(compiling_works_where_children_are_ignored)
 {
-    (void)state;
     ws_compile_result good = {0}, bad = {0};
     signal(SIGCHLD, SIG_IGN);
     ws_status first = compile("\xef\xbb\xbf__global__ void k()\r\n{\r\n} // \\", &good);
@@ -192,9 +184,8 @@ static void restore_variable(const char *name, char *saved)
     free(saved);
 }
 
-static void compiling_leaves_no_files(void **state)
+TEST(compiling_leaves_no_files)
 {
-    (void)state;
     char folder[TEST_PATH_BYTES];
     test_scratch_path(folder, "temporary files");
     assert_int_equal(mkdir(folder, S_IRWXU), 0);
@@ -223,9 +214,8 @@ static ws_key identity_with_compiler(const char *path, const char *content)
     return identity;
 }
 
-static void identity_follows_the_compiler(void **state)
+TEST(identity_follows_the_compiler)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     test_scratch_path(path, "compiler");
     char *saved = set_variable("WARMSTART_CXX", path);
@@ -242,9 +232,8 @@ static void identity_follows_the_compiler(void **state)
     restore_variable("WARMSTART_CXX", saved);
 }
 
-static void sanitizer_sees_past_the_end_of_shared_memory(void **state)
+TEST(sanitizer_sees_past_the_end_of_shared_memory)
 {
-    (void)state;
     if (!WS_ADDRESS_SANITIZER)
         test_skip("this build has no address sanitizer");
 

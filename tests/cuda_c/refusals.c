@@ -16,9 +16,8 @@ static void assert_refused(ws_kernel_source source, ws_status status, const char
     assert_fails(ws_kernel_load(device, &source, NULL, &kernel), status, text);
 }
 
-static void missing_features_are_named(void **state)
+TEST(missing_features_are_named)
 {
-    (void)state;
     static const struct {
         const char *feature, *code;
     } cases[] = {
@@ -54,9 +53,8 @@ static void missing_features_are_named(void **state)
     }
 }
 
-static void ordinary_errors_blame_no_feature(void **state)
+TEST(ordinary_errors_blame_no_feature)
 {
-    (void)state;
     ws_kernel_source source = {.code = "__global__ void k(int tex2D) { misspelt(tex2D); }",
                                .entry = "k"};
     assert_refused(source, WS_COMPILE_ERROR, "misspelt");
@@ -66,9 +64,8 @@ static void ordinary_errors_blame_no_feature(void **state)
     assert_refused(source, WS_COMPILE_ERROR, "elsewhere");
 }
 
-static void unknown_options_are_named(void **state)
+TEST(unknown_options_are_named)
 {
-    (void)state;
     const char *const options[] = {"--no-such-option", "-fplugin=x.so", "@file",
                                    "--ftz=true",       "-rdc=true",     "-I"};
     for (size_t index = 0; index < COUNT_OF(options); index++) {
@@ -80,9 +77,8 @@ static void unknown_options_are_named(void **state)
     }
 }
 
-static void names_stay_text(void **state)
+TEST(names_stay_text)
 {
-    (void)state;
     ws_kernel_source source = {.code = "__global__ void k() {}", .entry = "k), \"k\") //"};
     assert_refused(source, WS_NOT_FOUND, source.entry);
 
@@ -103,9 +99,8 @@ static void names_stay_text(void **state)
     ws_kernel_release(kernel);
 }
 
-static void faults_end_the_launch_and_nothing_else(void **state)
+TEST(faults_end_the_launch_and_nothing_else)
 {
-    (void)state;
     /* In the order of the kernel's enumeration, from 1. */
     static const char *const messages[] = {
         ("block (1, 0, 0), thread (37, 0, 0): " KERNELS "faults.cu:11: the kernel called __trap"),
@@ -131,9 +126,8 @@ static void faults_end_the_launch_and_nothing_else(void **state)
     ws_kernel_release(kernel);
 }
 
-static void standard_headers_and_printf_work(void **state)
+TEST(standard_headers_and_printf_work)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     test_scratch_path(path, "printed");
     ws_kernel *kernel = load_file(KERNELS "standard.cu", "standard");

@@ -24,9 +24,8 @@ static ws_status try_to_load(ws_kernel_source source)
     return status;
 }
 
-static void template_entry_takes_a_struct_by_value(void **state)
+TEST(template_entry_takes_a_struct_by_value)
 {
-    (void)state;
     struct {
         char tag;
         double weight;
@@ -50,9 +49,8 @@ static void template_entry_takes_a_struct_by_value(void **state)
     ws_kernel_release(kernel);
 }
 
-static void host_reads_and_writes_globals(void **state)
+TEST(host_reads_and_writes_globals)
 {
-    (void)state;
     ws_kernel *kernel = load_file(KERNELS "entries.cu", "look_up");
     ws_buffer *table, *calls, *missing;
     assert_ok(ws_kernel_global(kernel, "table", &table));
@@ -74,9 +72,8 @@ static void host_reads_and_writes_globals(void **state)
     ws_kernel_release(kernel);
 }
 
-static void only_a_kernel_is_an_entry(void **state)
+TEST(only_a_kernel_is_an_entry)
 {
-    (void)state;
     const char *const entries[] = {"absent", "not_a_kernel", "outer::inner::stage", "table"};
     for (size_t index = 0; index < COUNT_OF(entries); index++) {
         ws_kernel_source source = {.path = KERNELS "entries.cu", .entry = entries[index]};
@@ -84,9 +81,8 @@ static void only_a_kernel_is_an_entry(void **state)
     }
 }
 
-static void errors_name_the_file_and_the_line(void **state)
+TEST(errors_name_the_file_and_the_line)
 {
-    (void)state;
     ws_kernel_source source = {.code = "__global__ void k()\n{\n    undeclared = 1;\n}\n",
                                .name = "my kernel.cu",
                                .entry = "absent"};
@@ -99,9 +95,8 @@ static void errors_name_the_file_and_the_line(void **state)
     assert_fails(try_to_load(source), WS_COMPILE_ERROR, "my kernel.cu");
 }
 
-static void headers_and_defines_reach_the_kernel(void **state)
+TEST(headers_and_defines_reach_the_kernel)
 {
-    (void)state;
     char folder[TEST_PATH_BYTES], path[TEST_PATH_BYTES];
     test_scratch_path(folder, "a folder; $(with) 'signs'");
     mkdir(folder, S_IRWXU);
@@ -132,9 +127,8 @@ static void headers_and_defines_reach_the_kernel(void **state)
     assert_int_equal(result_of(source), 104321);
 }
 
-static void programs_may_use_ordinary_names(void **state)
+TEST(programs_may_use_ordinary_names)
 {
-    (void)state;
     assert_int_equal(result_of((ws_kernel_source){.path = KERNELS "names.cu", .entry = "names"}),
                      1234567);
 }

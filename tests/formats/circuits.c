@@ -32,9 +32,8 @@ static void write_scratch(char path[TEST_PATH_BYTES], const char *name, const ch
     test_write_file(path, text, strlen(text));
 }
 
-static void every_spelling_means_the_same(void **state)
+TEST(every_spelling_means_the_same)
 {
-    (void)state;
     static const struct {
         const char *start, *blank, *newline, *end;
     } spellings[] = {
@@ -67,9 +66,8 @@ static void every_spelling_means_the_same(void **state)
     }
 }
 
-static void constants_are_read_in_each_format(void **state)
+TEST(constants_are_read_in_each_format)
 {
-    (void)state;
     const char *truths[] = {"nnf 0 0 3\n", "nnf 1 0 3\nA 0\n", "t 1 0\n", "sdd 1\nT 0\n"};
     const char *falsehoods[] = {"nnf 1 0 3\nO 0 0\n", "f 1 0", "o 1 0\nf 2 0\n1 2 1 0\n",
                                 "sdd 1\nF 0"};
@@ -79,25 +77,22 @@ static void constants_are_read_in_each_format(void **state)
     }
 }
 
-static void ids_may_be_huge_and_arcs_come_first(void **state)
+TEST(ids_may_be_huge_and_arcs_come_first)
 {
-    (void)state;
     assert_means("900000000000000000 0 1 2 0\n900000000000000000 0 -1 -3 0\n"
                  "o 900000000000000000 0\nt 0 0\n",
                  SAMPLE_MODELS);
     assert_means("sdd 3\nL 4000000000 0 1\nL 0 2 2\nD 8000000000 1 1 4000000000 0\n", 0x88);
 }
 
-static void c2d_header_may_count_too_few(void **state)
+TEST(c2d_header_may_count_too_few)
 {
-    (void)state;
     assert_means("nnf 1 0 3\nL 1\nL 2\nA 2 0 1\n", 0x88);
 }
 
 /* The reader's window is 64 KiB, so this moves its edge over every byte of a line and its CRLF. */
-static void lines_are_counted_across_the_window(void **state)
+TEST(lines_are_counted_across_the_window)
 {
-    (void)state;
     for (int padding = (1 << 16) - 30; padding < (1 << 16) + 2; padding++) {
         ws_text text = {0};
         ws_circuit *circuit = NULL;
@@ -107,9 +102,8 @@ static void lines_are_counted_across_the_window(void **state)
     }
 }
 
-static void deep_chains_and_long_lines_are_read(void **state)
+TEST(deep_chains_and_long_lines_are_read)
 {
-    (void)state;
     enum { LENGTH = 200000 };
     ws_text text = {0};
     for (int node = 1; node < LENGTH; node++)
@@ -119,9 +113,8 @@ static void deep_chains_and_long_lines_are_read(void **state)
     ws_text_free(&text);
 }
 
-static void no_cut_is_silently_misread(void **state)
+TEST(no_cut_is_silently_misread)
 {
-    (void)state;
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         for (size_t size = 0; size + 1 < strlen(samples[i]); size++) {
             ws_circuit *circuit = NULL;
@@ -133,9 +126,8 @@ static void no_cut_is_silently_misread(void **state)
     }
 }
 
-static void cut_inside_the_last_number_is_noticed(void **state)
+TEST(cut_inside_the_last_number_is_noticed)
 {
-    (void)state;
     const char text[] = "sdd 4\nL 5 0 1\nL 1 2 2\nL 12 4 3\nD 0 1 1 5 12\n";
     ws_circuit *circuit = NULL;
     assert_ok(parse(text, strlen(text) - 2, &circuit));
@@ -143,17 +135,15 @@ static void cut_inside_the_last_number_is_noticed(void **state)
     assert_non_null(strstr(take_warnings(), "in:5: the last line has no newline"));
 }
 
-static void zero_bytes_cannot_hide_in_a_comment(void **state)
+TEST(zero_bytes_cannot_hide_in_a_comment)
 {
-    (void)state;
     const char text[] = "nnf 1 0 1\nL 1\nc \0\0\0\0 5\n";
     ws_circuit *circuit = NULL;
     assert_fails(parse(text, sizeof text - 1, &circuit), WS_BAD_INPUT, "in:3: a zero byte");
 }
 
-static void damaged_files_load_or_fail_cleanly(void **state)
+TEST(damaged_files_load_or_fail_cleanly)
 {
-    (void)state;
     static const char alphabet[] = "0123456789--  \n\n\rLAODTFoatfc\xef";
     uint64_t seed = 7;
     for (size_t round = 0; round < 6000; round++) {
@@ -170,9 +160,8 @@ static void damaged_files_load_or_fail_cleanly(void **state)
     }
 }
 
-static void variable_count_comes_from_the_best_source(void **state)
+TEST(variable_count_comes_from_the_best_source)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     char vtree[TEST_PATH_BYTES];
     ws_circuit_options at_least = {.struct_size = sizeof at_least, .min_variables = 6};
@@ -198,9 +187,8 @@ static void variable_count_comes_from_the_best_source(void **state)
     assert_fails(ws_circuit_load(path, &exactly, &circuit), WS_BAD_INPUT, "c.nnf:6: literal -3 is");
 }
 
-static void broken_vtree_is_refused(void **state)
+TEST(broken_vtree_is_refused)
 {
-    (void)state;
     static const char *const fixtures[][2] = {
         {"", "v.vtree:1: expected the header"},
         {"vtree 5\nL 0 1\nL 2 2\n", "v.vtree:3: the file is cut short"},
@@ -219,18 +207,16 @@ static void broken_vtree_is_refused(void **state)
     }
 }
 
-static void path_that_is_no_file_is_named(void **state)
+TEST(path_that_is_no_file_is_named)
 {
-    (void)state;
     ws_circuit *circuit = NULL;
     assert_fails(ws_circuit_load("no/such.nnf", NULL, &circuit), WS_NOT_FOUND, "no/such.nnf");
     assert_fails(ws_circuit_load("src", NULL, &circuit), WS_IO_ERROR, "cannot read src");
     assert_fails(ws_circuit_load(NULL, NULL, &circuit), WS_INVALID, "`path` is NULL");
 }
 
-static void odd_files_are_refused_with_their_cause(void **state)
+TEST(odd_files_are_refused_with_their_cause)
 {
-    (void)state;
     static const char *const files[][2] = {
         {"circuits/odd/d4-certified.nnf", "certified dialect"},
         {"circuits/odd/not-decomposable.nnf", "not decomposable"},
@@ -245,9 +231,8 @@ static void odd_files_are_refused_with_their_cause(void **state)
 }
 
 /* The benchmark circuits are left to the tests that evaluate them. */
-static void real_files_load_with_their_count_and_no_warning(void **state)
+TEST(real_files_load_with_their_count_and_no_warning)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     test_shared_path(path, "circuits/cases.tsv");
     FILE *cases = fopen(path, "r");

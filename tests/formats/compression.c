@@ -44,9 +44,8 @@ static void append_member(ws_text *file, method way, const char *text, size_t si
     file->count += used;
 }
 
-static void members_may_split_a_line(void **state)
+TEST(members_may_split_a_line)
 {
-    (void)state;
     for (method way = GZIP; way < METHODS; way++) {
         ws_text file = {0};
         ws_circuit *circuit = NULL;
@@ -59,9 +58,8 @@ static void members_may_split_a_line(void **state)
     }
 }
 
-static void file_of_many_chunks_is_told_by_its_content(void **state)
+TEST(file_of_many_chunks_is_told_by_its_content)
 {
-    (void)state;
     ws_text text = {0};
     uint64_t seed = 3;
     while (text.count < 400000)
@@ -82,9 +80,8 @@ static void file_of_many_chunks_is_told_by_its_content(void **state)
     ws_text_free(&text);
 }
 
-static void every_cut_is_refused(void **state)
+TEST(every_cut_is_refused)
 {
-    (void)state;
     for (method way = GZIP; way < METHODS; way++) {
         ws_text file = {0};
         ws_circuit *circuit = NULL;
@@ -96,9 +93,8 @@ static void every_cut_is_refused(void **state)
     }
 }
 
-static void damage_and_trailing_text_are_refused(void **state)
+TEST(damage_and_trailing_text_are_refused)
 {
-    (void)state;
     for (method way = GZIP; way < METHODS; way++) {
         ws_text file = {0};
         ws_circuit *circuit = NULL;
@@ -115,9 +111,8 @@ static void damage_and_trailing_text_are_refused(void **state)
     }
 }
 
-static void bomb_is_refused(void **state)
+TEST(bomb_is_refused)
 {
-    (void)state;
     enum { MEMBER_BYTES = 1 << 20, MEMBERS = 4096 };
     char *blanks = malloc(MEMBER_BYTES);
     assert_that(blanks, "no memory");
@@ -137,9 +132,8 @@ static void bomb_is_refused(void **state)
     free(blanks);
 }
 
-static void huge_window_is_refused(void **state)
+TEST(huge_window_is_refused)
 {
-    (void)state;
     /* A zstd frame header that asks for a window of 1 GiB, then an empty last block. */
     const uint8_t frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0x00, (30 - 10) << 3, 0x01, 0x00, 0x00};
     ws_circuit *circuit = NULL;

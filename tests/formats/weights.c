@@ -33,9 +33,8 @@ static void assert_weighs(const char *text, const double wanted[2 * VARIABLES])
         assert_log(logs[i % 2][i / 2], log(wanted[i]), text);
 }
 
-static void each_dialect_has_its_own_defaults(void **state)
+TEST(each_dialect_has_its_own_defaults)
 {
-    (void)state;
     take_warnings();
     assert_weighs("c p weight 1 3 0\nc p weight -1 5\nc p weight -2 1/4 0\n",
                   (double[]){3, 5, 0.75, 0.25, 1, 1});
@@ -48,9 +47,8 @@ static void each_dialect_has_its_own_defaults(void **state)
     assert_weighs("-2 0.25\n", (double[]){1, 1, 1, 0.25, 1, 1});
 }
 
-static void untidy_file_means_the_same(void **state)
+TEST(untidy_file_means_the_same)
 {
-    (void)state;
     assert_weighs("\xef\xbb\xbf"
                   "c t wmc\r\n\r\n p\tcnf 3  0 \r\nc p show 1 2 0\r\nc p show 3\r\n"
                   "c\tp\tweight\t+1\t.25\t0\r\nc p weight 1 0.250 0\r\n\xef\xbb\xbf"
@@ -58,9 +56,8 @@ static void untidy_file_means_the_same(void **state)
                   (double[]){0.25, 0.75, 1, 1, 2, 0});
 }
 
-static void weight_and_complement_keep_every_digit(void **state)
+TEST(weight_and_complement_keep_every_digit)
 {
-    (void)state;
     const struct {
         const char *text;
         double log, complement;
@@ -93,9 +90,8 @@ static void weight_and_complement_keep_every_digit(void **state)
     }
 }
 
-static void random_decimals_agree_with_the_c_library(void **state)
+TEST(random_decimals_agree_with_the_c_library)
 {
-    (void)state;
     uint64_t seed = 11;
     for (int round = 0; round < 3000; round++) {
         double value = exp((test_uniform(&seed) - 0.5) * (round % 2 ? 1200 : 60));
@@ -109,9 +105,8 @@ static void random_decimals_agree_with_the_c_library(void **state)
     }
 }
 
-static void variable_count_includes_the_header(void **state)
+TEST(variable_count_includes_the_header)
 {
-    (void)state;
     const char *texts[] = {"w 16777216 1\n", "p cnf 16777216 0\nw 1 1\n"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         ws_weights *weights = NULL;
@@ -121,9 +116,8 @@ static void variable_count_includes_the_header(void **state)
     }
 }
 
-static void other_tools_files_are_read(void **state)
+TEST(other_tools_files_are_read)
 {
-    (void)state;
     const struct {
         const char *name;
         double weights[4];
@@ -149,9 +143,8 @@ static void other_tools_files_are_read(void **state)
     assert_fails(ws_weights_load(path, &weights), WS_BAD_INPUT, "projected count");
 }
 
-static void locale_with_a_decimal_comma_changes_nothing(void **state)
+TEST(locale_with_a_decimal_comma_changes_nothing)
 {
-    (void)state;
     char folder[TEST_PATH_BYTES];
     char locale[TEST_PATH_BYTES];
     test_scratch_path(folder, "");
@@ -160,7 +153,7 @@ static void locale_with_a_decimal_comma_changes_nothing(void **state)
     test_run(&process,
              (const char *[]){"env", "localedef", "-i", "de_DE", "-f", "ISO-8859-1", locale, NULL});
     if (process.status != 0)
-        test_skip("localedef cannot build de_DE");
+        test_skip_outside_ci("localedef cannot build de_DE");
 
     setenv("LOCPATH", folder, 1);
     assert_non_null(setlocale(LC_NUMERIC, "comma"));

@@ -25,7 +25,9 @@ if(library_sources MATCHES "nvrtc/locate.c")
     target_include_directories(test_kernel_locate SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
 endif()
 
-kernel_test(kernel_processes INTERNAL processes.c LIBRARIES test_allocation_faults test_file_faults)
+kernel_test(kernel_compiles INTERNAL compiles.c scripted.c)
+kernel_test(kernel_processes INTERNAL processes.c scripted.c
+            LIBRARIES test_allocation_faults test_file_faults)
 
 include(${PROJECT_SOURCE_DIR}/cmake/WarmstartEmbed.cmake)
 kernel_test(kernel_embedded embedded.c lux.c)

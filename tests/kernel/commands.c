@@ -29,8 +29,8 @@ static const char *run_program(int line, const char *program, int status, const 
     return process.out;
 }
 
-#define assert_prints(call, part) (call, assert_contains(process.out, part))
-#define assert_complains(call, part) (call, assert_contains(process.err, part))
+#define assert_prints(call, part) (call, assert_has(process.out, part))
+#define assert_complains(call, part) (call, assert_has(process.err, part))
 
 static void begin_with_nvrtc(void)
 {
@@ -38,9 +38,8 @@ static void begin_with_nvrtc(void)
     rig_write("kernel.cu", VALUE_KERNEL);
 }
 
-static void a_second_process_compiles_nothing(void **state)
+TEST(a_second_process_compiles_nothing)
 {
-    (void)state;
     begin_with_nvrtc();
     assert_prints(run(0, BUILD, "sm_90"), "not cached yet");
     assert_prints(run(0, BUILD, "sm_90"), "\"disk\"");
@@ -48,9 +47,8 @@ static void a_second_process_compiles_nothing(void **state)
     assert_prints(run(0, BUILD, "sm_90", "--option=--use_fast_math"), "the options changed");
 }
 
-static void what_is_built_is_what_runs(void **state)
+TEST(what_is_built_is_what_runs)
 {
-    (void)state;
     rig_write("kernel.cu", VALUE_KERNEL);
     bool on_gpu = rig_info.backend == WS_BACKEND_CUDA;
     assert_prints(run(0, BUILD, on_gpu ? rig_info.target : "cpu", "--public"), "\"compiled\"");
@@ -67,8 +65,7 @@ static void what_is_built_is_what_runs(void **state)
                                   "run", "kernel.cu", "put", "--grid=1", "--json", "--device",
                                   rig_info.name, "out:out.npy:i32:1", NULL});
         assert_that(process.status == edited, "status %d: %s", process.status, process.err);
-        assert_contains(edited ? process.err : process.out,
-                        edited ? "the source changed" : "\"disk\"");
+        assert_has(edited ? process.err : process.out, edited ? "the source changed" : "\"disk\"");
         rig_write("kernel.cu", VALUE_KERNEL "\n");
     }
 
@@ -96,9 +93,8 @@ static void link_beside(const char *library, const char *relative, const char *l
 
 /* The start of NVRTC's file has its build id but cannot be loaded, so a hit shows that it was not.
  */
-static void nvrtc_is_known_by_its_build_id_without_loading_it(void **state)
+TEST(nvrtc_is_known_by_its_build_id_without_loading_it)
 {
-    (void)state;
     begin_with_nvrtc();
     run(0, BUILD, "sm_90");
 
@@ -124,8 +120,7 @@ static void nvrtc_is_known_by_its_build_id_without_loading_it(void **state)
     for (int rebuilt = 0; rebuilt < 2; rebuilt++) {
         test_write_file(copy, start, sizeof start);
         test_run(&process, (const char *[]){"env", setting, path, BUILD, "sm_90", NULL});
-        assert_contains(rebuilt ? process.err : process.out,
-                        rebuilt ? "cannot load NVRTC" : "\"disk\"");
+        assert_has(rebuilt ? process.err : process.out, rebuilt ? "cannot load NVRTC" : "\"disk\"");
         note[sizeof "\3\0\0\0GNU"] ^= 1;
     }
 }
@@ -139,9 +134,8 @@ static ws_language language_of_file(const char *path)
     return language;
 }
 
-static void an_output_holds_what_its_ending_says(void **state)
+TEST(an_output_holds_what_its_ending_says)
 {
-    (void)state;
     begin_with_nvrtc();
     assert_prints(run(0, BUILD, "sm_90", "-o", "kernel.cubin"), "_Z3putPi");
     run(0, BUILD, "sm_90", "-o", "kernel.ptx");
@@ -156,9 +150,8 @@ static void an_output_holds_what_its_ending_says(void **state)
     assert_int_equal(language_of_file("kernel.ptx"), WS_LANGUAGE_PTX);
 }
 
-static void an_output_never_replaces_a_source_or_a_header(void **state)
+TEST(an_output_never_replaces_a_source_or_a_header)
 {
-    (void)state;
     rig_write("kernel.cu", "#include \"value.h\"\n" VALUE_KERNEL);
     rig_write("value.h", "");
     const char *refusal = "would replace the kernel's own";
@@ -171,18 +164,16 @@ static void an_output_never_replaces_a_source_or_a_header(void **state)
                      refusal);
 }
 
-static void a_kernel_that_faults_on_the_cpu_is_an_error(void **state)
+TEST(a_kernel_that_faults_on_the_cpu_is_an_error)
 {
-    (void)state;
     rig_write("kernel.cu", VALUE_KERNEL);
     assert_complains(
         run(1, "kernel", "run", "kernel.cu", "put", "--grid=1", "--device=cpu", "u64:4"),
         "the kernel used a bad address");
 }
 
-static void the_cache_commands_see_and_remove_entries(void **state)
+TEST(the_cache_commands_see_and_remove_entries)
 {
-    (void)state;
     begin_with_nvrtc();
     assert_prints(run(0, "cache", "stats"), "0 entries");
     const char *targets[] = {"sm_80", "sm_86", "sm_90"};
@@ -207,9 +198,8 @@ static void the_cache_commands_see_and_remove_entries(void **state)
     assert_int_equal(access("cache/mine.txt", F_OK), 0);
 }
 
-static void embedding_puts_binaries_first_and_lists_what_it_read(void **state)
+TEST(embedding_puts_binaries_first_and_lists_what_it_read)
 {
-    (void)state;
     begin_with_nvrtc();
     rig_write("my headers/value.h", "");
     rig_write("kernel.cu", "#include <value.h>\n" VALUE_KERNEL);
@@ -222,14 +212,13 @@ static void embedding_puts_binaries_first_and_lists_what_it_read(void **state)
     const char *cubin = strstr(registry, "WS_LANGUAGE_CUBIN"),
                *ptx = strstr(registry, "WS_LANGUAGE_PTX");
     assert_true(cubin && cubin < ptx && ptx < strstr(registry, "WS_LANGUAGE_CUDA"));
-    assert_contains(rule, "my\\ headers/value.h");
+    assert_has(rule, "my\\ headers/value.h");
     free(registry);
     free(rule);
 }
 
-static void what_cannot_be_embedded_is_named(void **state)
+TEST(what_cannot_be_embedded_is_named)
 {
-    (void)state;
     rig_write("a.cu", VALUE_KERNEL);
     rig_write("b.cu", "#include \"x.h\"\n#include \"sub/y.h\"\n__global__ void other() {}\n");
     rig_write("c.cu", VALUE_KERNEL);
@@ -249,9 +238,8 @@ static void what_cannot_be_embedded_is_named(void **state)
     assert_int_equal(access("out.c", F_OK), -1);
 }
 
-static void the_example_runs_its_embedded_kernel(void **state)
+TEST(the_example_runs_its_embedded_kernel)
 {
-    (void)state;
     const char *example = "examples/embedded_kernel/embedded_kernel";
     assert_prints(run_program(__LINE__, example, 0, (const char *[]){"", NULL}),
                   "0 100 -40 (compiled)");

@@ -12,9 +12,8 @@ static ws_status note(void *found, const ws_directive *directive)
                          directive->is_next ? "+" : "");
 }
 
-static void every_spelling_is_found(void **state)
+TEST(every_spelling_is_found)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"#include \"a.h\"", "a.h "},
         {"\xef\xbb\xbf#include<a b.h>\r\n\t#  include\t\"c.h\"\r#include <d>", "<a b.h c.h <d "},
@@ -39,9 +38,8 @@ static void every_spelling_is_found(void **state)
     }
 }
 
-static void a_directive_is_found_after_any_text(void **state)
+TEST(a_directive_is_found_after_any_text)
 {
-    (void)state;
     static const char *const pieces[] = {"#",  "include", "__has_", "_next", "\"", "<",
                                          ">",  "/*",      "*/",     "//",    "\\", "\n",
                                          "\r", " ",       "(",      "a",     "%:"};

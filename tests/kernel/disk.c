@@ -16,9 +16,8 @@ static void fill(const char *folder, const ws_kernel_source *source)
     ws_kernel_cache_release(cache);
 }
 
-static void damage_is_a_miss_that_heals(void **state)
+TEST(damage_is_a_miss_that_heals)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     fill("cache", &source);
@@ -34,9 +33,8 @@ static void damage_is_a_miss_that_heals(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void added_code_that_does_not_load_is_dropped(void **state)
+TEST(added_code_that_does_not_load_is_dropped)
 {
-    (void)state;
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     ws_kernel_binary cut = *rig_binary();
     cut.code_size /= 2;
@@ -52,9 +50,8 @@ static void added_code_that_does_not_load_is_dropped(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void read_only_folders_stand_behind_the_folder(void **state)
+TEST(read_only_folders_stand_behind_the_folder)
 {
-    (void)state;
     rig_write("kernel.cu", "#include \"value.h\"\n" VALUE_KERNEL);
     rig_write("value.h", "");
     ws_kernel_source source = rig_file_source("kernel.cu");
@@ -79,9 +76,8 @@ static void read_only_folders_stand_behind_the_folder(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void a_folder_that_others_can_write_to_gives_no_code(void **state)
+TEST(a_folder_that_others_can_write_to_gives_no_code)
 {
-    (void)state;
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     source.defines = (const char *[]){"VALUE=8"};
     source.define_count = 1;
@@ -93,7 +89,7 @@ static void a_folder_that_others_can_write_to_gives_no_code(void **state)
     assert_loads(cache, &source, WS_ORIGIN_MEMORY, 8);
     assert_null(ws_kernel_cache_disk(cache));
     assert_int_equal(rig_warnings, 1);
-    assert_contains(rig_last_warning, "not trusted");
+    assert_has(rig_last_warning, "not trusted");
     ws_kernel_cache_release(cache);
 }
 

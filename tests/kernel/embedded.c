@@ -15,9 +15,8 @@ static int run_embedded(const char *name, ws_origin *origin)
     return value;
 }
 
-static void embedded_kernels_bring_their_headers_and_defines(void **state)
+TEST(embedded_kernels_bring_their_headers_and_defines)
 {
-    (void)state;
     ws_origin origin;
     assert_int_equal(run_embedded("first", &origin), 101);
     assert_int_equal(run_embedded("inner::second", &origin), 102);
@@ -34,9 +33,8 @@ static void embedded_kernels_bring_their_headers_and_defines(void **state)
 }
 
 /* The binary writes 7, so a result tells which form ran. */
-static void a_binary_goes_first_and_the_source_if_it_does_not_fit(void **state)
+TEST(a_binary_goes_first_and_the_source_if_it_does_not_fit)
 {
-    (void)state;
     rig_need_nvrtc();
     ws_kernel_cache_options options = {.struct_size = sizeof options, .backend = WS_BACKEND_CUDA};
     ws_kernel_cache *cache;
@@ -69,9 +67,8 @@ static void a_binary_goes_first_and_the_source_if_it_does_not_fit(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void a_malformed_registry_is_refused(void **state)
+TEST(a_malformed_registry_is_refused)
 {
-    (void)state;
     ws_embedded_kernel kernel = {"empty", (const ws_kernel_source *[]){NULL}, 1};
     ws_registry registry = {sizeof registry, WS_BACKEND_CUDA, &kernel, 1};
     assert_fails(ws_registry_add(&registry), WS_INVALID, "form 0 of empty");

@@ -60,9 +60,8 @@ static void check(int line, int value, const char *reason)
                   is_right ? "right" : "wrong", report.origin, report.reason, rig_last_warning);
 }
 
-static void an_edit_that_keeps_size_and_time_compiles_again(void **state)
+TEST(an_edit_that_keeps_size_and_time_compiles_again)
 {
-    (void)state;
     begin("#include \"outer.h\"" PUT);
     rig_write("first/outer.h", "#include \"deep/scale.h\"\n");
     rig_write("first/deep/scale.h", "#define VALUE 11\n");
@@ -81,9 +80,8 @@ static void an_edit_that_keeps_size_and_time_compiles_again(void **state)
     assert_int_equal(rig_stats(cache).misses[WS_MISS_HEADER], 1);
 }
 
-static void only_headers_that_are_read_count(void **state)
+TEST(only_headers_that_are_read_count)
 {
-    (void)state;
     begin("#include <stdint.h>\n#include <used.h>\n#if 0\n#include \"skipped.h\"\n#endif" PUT);
     rig_write("second/used.h", "#define VALUE 21\n");
     rig_write("main/skipped.h", "one");
@@ -101,9 +99,8 @@ static void only_headers_that_are_read_count(void **state)
     assert_gives(22, NULL);
 }
 
-static void a_header_that_a_macro_names_counts(void **state)
+TEST(a_header_that_a_macro_names_counts)
 {
-    (void)state;
     begin("#define QUOTE(name) #name\n#define OF(stem) QUOTE(stem.h)\n#include OF(chosen)" PUT);
     rig_write("second/chosen.h", "#define VALUE 31\n");
     assert_gives(31, "not cached yet");
@@ -116,9 +113,8 @@ static void a_header_that_a_macro_names_counts(void **state)
     assert_gives(33, "header chosen.h changed");
 }
 
-static void nested_headers_in_memory_are_cached(void **state)
+TEST(nested_headers_in_memory_are_cached)
 {
-    (void)state;
     begin("#include \"outer.h\"\n#include <part/inner.h>" PUT);
     const ws_header headers[] = {
         {"outer.h", "#pragma once\n#include <part/inner.h>\n#define VALUE (BASE + 1)\n"},
@@ -134,9 +130,8 @@ static void nested_headers_in_memory_are_cached(void **state)
     assert_int_equal(rig_warnings, 0);
 }
 
-static void a_header_that_pragma_once_passed_over_counts(void **state)
+TEST(a_header_that_pragma_once_passed_over_counts)
 {
-    (void)state;
     begin("#include \"one.h\"\n#include \"twin.h\"\n#ifndef VALUE\n#define VALUE 141\n#endif" PUT);
     rig_write("main/one.h", "#pragma once\n");
     assert_int_equal(link("main/one.h", "main/twin.h"), 0);
@@ -147,18 +142,16 @@ static void a_header_that_pragma_once_passed_over_counts(void **state)
     assert_gives(142, "header twin.h changed");
 }
 
-static void angle_brackets_do_not_look_beside_the_source(void **state)
+TEST(angle_brackets_do_not_look_beside_the_source)
 {
-    (void)state;
     begin("#include <value.h>" PUT);
     rig_write("main/value.h", "#define VALUE 11\n");
     rig_write("second/value.h", "#define VALUE 12\n");
     assert_gives(12, "not cached yet");
 }
 
-static void blanks_do_not_hide_a_folder(void **state)
+TEST(blanks_do_not_hide_a_folder)
 {
-    (void)state;
     begin("#include <value.h>" PUT);
     source.include_dirs = (const char *[]){"first "};
     source.include_dir_count = 1;
@@ -174,9 +167,8 @@ static void blanks_do_not_hide_a_folder(void **state)
     assert_gives(11, "value.h appeared in first ");
 }
 
-static void a_header_beside_its_includer_hides_the_others(void **state)
+TEST(a_header_beside_its_includer_hides_the_others)
 {
-    (void)state;
     begin("#include <part/outer.h>" PUT);
     rig_write("second/part/outer.h", "#include \"inner.h\"\n");
     rig_write("first/inner.h", "#define VALUE 41\n");
@@ -191,9 +183,8 @@ static void a_header_beside_its_includer_hides_the_others(void **state)
     assert_gives(43, "header inner.h was removed");
 }
 
-static void a_header_that_is_only_tested_for_counts(void **state)
+TEST(a_header_that_is_only_tested_for_counts)
 {
-    (void)state;
     begin("#if __has_include(<tuning.h>)\n#define VALUE 52\n#else\n#define VALUE 51\n#endif" PUT);
     assert_gives(51, "not cached yet");
     rig_write("second/tuning.h", "one");
@@ -202,9 +193,8 @@ static void a_header_that_is_only_tested_for_counts(void **state)
     assert_gives(52, NULL);
 }
 
-static void a_test_through_a_macro_counts_every_name(void **state)
+TEST(a_test_through_a_macro_counts_every_name)
 {
-    (void)state;
     begin("#define HAS(name) __has_include(#name)\n"
           "#if HAS(deep/tuning.h)\n#define VALUE 62\n#else\n#define VALUE 61\n#endif" PUT);
     rig_write("second/deep/other.h", "");
@@ -214,9 +204,8 @@ static void a_test_through_a_macro_counts_every_name(void **state)
     assert_gives(62, "files came or went in second");
 }
 
-static void headers_that_options_name_count(void **state)
+TEST(headers_that_options_name_count)
 {
-    (void)state;
     begin(PUT);
     source.options = (const char *[]){"--pre-include=forced.h", "-I", "third"};
     source.option_count = 3;
@@ -228,9 +217,8 @@ static void headers_that_options_name_count(void **state)
     assert_gives(73, "header forced.h appeared");
 }
 
-static void a_header_in_memory_goes_first_and_can_include_files(void **state)
+TEST(a_header_in_memory_goes_first_and_can_include_files)
 {
-    (void)state;
     begin("#include \"config.h\"" PUT);
     ws_header header = {"config.h", "#include <base.h>\n#define VALUE (BASE + 1)\n"};
     source.headers = &header;
@@ -245,9 +233,8 @@ static void a_header_in_memory_goes_first_and_can_include_files(void **state)
     assert_gives(83, "an in-memory header changed");
 }
 
-static void a_new_header_can_hide_one_of_the_toolkit(void **state)
+TEST(a_new_header_can_hide_one_of_the_toolkit)
 {
-    (void)state;
     begin("#include <cuda/std/cstddef>\n#ifndef VALUE\n#define VALUE 101\n#endif" PUT);
     assert_gives(101, "not cached yet");
 
@@ -257,9 +244,8 @@ static void a_new_header_can_hide_one_of_the_toolkit(void **state)
                  "found first");
 }
 
-static void links_and_cycles_are_followed(void **state)
+TEST(links_and_cycles_are_followed)
 {
-    (void)state;
     begin("#include \"link.h\"" PUT);
     rig_write("main/a.h", "#ifndef VALUE\n#define VALUE 111\n"
                           "#include \"../main/a.h\"\n#include \"./a.h\"\n#endif\n");
@@ -273,9 +259,8 @@ static void links_and_cycles_are_followed(void **state)
     assert_gives(112, "header link.h changed");
 }
 
-static void the_slots_of_one_source_are_bounded(void **state)
+TEST(the_slots_of_one_source_are_bounded)
 {
-    (void)state;
     begin("#include \"value.h\"" PUT);
     char text[32];
     for (int step = 0; step < 11; step++) {
@@ -294,9 +279,8 @@ static ws_key key_now(void)
     return key;
 }
 
-static void the_key_follows_headers(void **state)
+TEST(the_key_follows_headers)
 {
-    (void)state;
     const char *codes[] = {"#include \"value.h\"" PUT, "#define H \"value.h\"\n#include H" PUT};
     for (size_t by_macro = 0; by_macro < COUNT_OF(codes); by_macro++) {
         ws_kernel_cache_release(cache);

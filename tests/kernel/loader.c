@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernel/rig.h"
@@ -71,7 +70,7 @@ static void a_compile_error_gives_its_log_every_time(void **state)
         ws_kernel *kernel;
         assert_fails(ws_kernel_cache_load(cache, &source, NULL, &kernel), WS_COMPILE_ERROR,
                      rig_info.backend == WS_BACKEND_CUDA ? "broken.cu(3)" : "broken.cu:3");
-        assert_contains(ws_last_error(), "undeclared");
+        assert_has(ws_last_error(), "undeclared");
     }
     assert_int_equal(rig_stats(cache).compile_errors, 2);
     assert_int_equal(rig_folder_stats("cache").entries, 0);
@@ -214,7 +213,7 @@ static void check_truncations(const char *code, size_t size, ws_language languag
         source.language = language;
         source.name = "cut";
         assert_that(try_load(source) != WS_OK, "%zu of %zu bytes loaded", kept, size);
-        assert_contains(ws_last_error(), "cut");
+        assert_has(ws_last_error(), "cut");
     }
 }
 
@@ -263,7 +262,7 @@ static void ptx_from_the_future_names_both_versions(void **state)
     ws_kernel_source source = rig_source(
         ".version 99.0\n.target sm_75\n.address_size 64\n.visible .entry put() { ret; }\n");
     assert_fails(try_load(source), WS_UNSUPPORTED, "99.0");
-    assert_contains(ws_last_error(), rig_info.driver);
+    assert_has(ws_last_error(), rig_info.driver);
 }
 
 static void a_child_forked_after_cuda_started_gets_an_error(void **state)
@@ -281,9 +280,7 @@ static void a_child_forked_after_cuda_started_gets_an_error(void **state)
         _exit(status != WS_OK && strstr(ws_last_error(), "fork") ? 0 : 1);
     }
 
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_int_equal(test_wait(child), 0);
     assert_ok(try_load(source));
     ws_kernel_cache_release(cache);
 }

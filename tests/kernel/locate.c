@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backend/cuda/nvrtc/toolkit.h"
@@ -78,18 +77,15 @@ static void check_search(int version, const char *wanted)
         setenv("VIRTUAL_ENV", "env", 1);
         _exit(!getcwd(root, sizeof root) || !write_findings());
     }
-    int status = -1;
-    assert_that(child > 0 && waitpid(child, &status, 0) == child && status == 0, "status %d",
-                status);
+    assert_int_equal(test_wait(child), 0);
 
     char *found = test_file_content("found", NULL);
     assert_that(strncmp(found, wanted, strlen(wanted)) == 0, "wanted %s, found %s", wanted, found);
     free(found);
 }
 
-static void both_layouts_of_wheels_are_found_with_their_headers(void **state)
+TEST(both_layouts_of_wheels_are_found_with_their_headers)
 {
-    (void)state;
     check_search(0, "NVRTC is missing: there is no libnvrtc.so.13 or .12");
 
     rig_write(WHEELS "cuda_nvrtc/lib/libnvrtc.so.12", "12");
@@ -105,9 +101,8 @@ static void both_layouts_of_wheels_are_found_with_their_headers(void **state)
                            "cu13/include/cccl");
 }
 
-static void a_cuda_12_driver_gets_nvrtc_12(void **state)
+TEST(a_cuda_12_driver_gets_nvrtc_12)
 {
-    (void)state;
     rig_write("toolkit/lib64/libnvrtc.so.13", "13");
     check_search(12080, "NVRTC is missing: there is no libnvrtc.so.12, which this driver needs");
 

@@ -30,9 +30,8 @@ static LuxKernelSource source_of(const LuxEmbeddedKernel *kernel)
                              NULL};
 }
 
-static void every_function_accepts_null(void **state)
+TEST(every_function_accepts_null)
 {
-    (void)state;
     size_t count = 1, bytes = 1;
     LuxKernelCache *cache = lux_kernel_cache_create();
     lux_kernel_cache_put(NULL, NULL, NULL);
@@ -55,9 +54,8 @@ static void every_function_accepts_null(void **state)
     lux_kernel_cache_destroy(cache);
 }
 
-static void the_cache_keys_on_every_field_and_owns_nothing(void **state)
+TEST(the_cache_keys_on_every_field_and_owns_nothing)
 {
-    (void)state;
     char name[] = "a";
     LuxKernelVariant variants[] = {{name, 0, 0, 0}, {"", 0, 0, 0},  {NULL, 0, 0, 0},
                                    {"a", 1, 0, 0},  {"a", 0, 1, 0}, {"a", 0, 0, 1}};
@@ -90,9 +88,8 @@ static void the_cache_keys_on_every_field_and_owns_nothing(void **state)
     lux_kernel_cache_destroy(cache);
 }
 
-static void registries_go_by_back_end(void **state)
+TEST(registries_go_by_back_end)
 {
-    (void)state;
     const LuxKernelRegistry *cuda = lux_kernel_registry_get("cuda");
     assert_ptr_equal(cuda, lux_kernel_registry_get("cuda"));
     assert_string_equal(cuda->backend, "cuda");
@@ -105,9 +102,8 @@ static void registries_go_by_back_end(void **state)
     assert_null(lux_kernel_registry_get("opencl"));
 }
 
-static void text_and_files_compile_with_their_options(void **state)
+TEST(text_and_files_compile_with_their_options)
 {
-    (void)state;
     const LuxEmbeddedKernel kernels[] = {LUX_KERNEL_ENTRY(seven, "put", LUX_KERNEL_LANG_CUDA)};
     LuxKernelRegistry own = {"cuda", kernels, 1};
     LuxKernelSource source = source_of(lux_kernel_registry_find(&own, "seven"));
@@ -123,12 +119,11 @@ static void text_and_files_compile_with_their_options(void **state)
 
     source.source = "absent.cu";
     assert_null(lux_kernel_compile(rig_device, &source));
-    assert_contains(ws_last_error(), "absent.cu");
+    assert_has(ws_last_error(), "absent.cu");
 }
 
-static void a_binary_loads(void **state)
+TEST(a_binary_loads)
 {
-    (void)state;
     rig_need_gpu();
     const ws_kernel_binary *cubin = rig_binary();
     LuxEmbeddedKernel kernel =

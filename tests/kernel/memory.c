@@ -59,9 +59,8 @@ static bool has_variant(ws_kernel_cache *cache, ws_variant variant, const ws_ker
     return same;
 }
 
-static void every_capacity_works(void **state)
+TEST(every_capacity_works)
 {
-    (void)state;
     size_t bytes = rig_binary()->code_size;
     const struct {
         ws_kernel_cache_options options;
@@ -82,9 +81,8 @@ static void every_capacity_works(void **state)
     }
 }
 
-static void statistics_count_each_tier(void **state)
+TEST(statistics_count_each_tier)
 {
-    (void)state;
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.max_entries = 2});
     origins(cache, "11231");
     ws_kernel_cache_stats stats = rig_stats(cache);
@@ -101,10 +99,9 @@ static void statistics_count_each_tier(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void entries_expire_however_much_they_are_used(void **state)
+TEST(entries_expire_however_much_they_are_used)
 {
-    (void)state;
-    ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.time_to_live = 20 * MILLISECOND});
+    ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.time_to_live = MILLISECONDS(20)});
     ws_kernel *kernel = load(cache, 1, NULL);
     ws_variant variant = {.name = "put"};
     assert_ok(ws_kernel_cache_put_variant(cache, &variant, kernel));
@@ -121,9 +118,8 @@ static void entries_expire_however_much_they_are_used(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void every_field_of_a_variant_counts(void **state)
+TEST(every_field_of_a_variant_counts)
 {
-    (void)state;
     ws_variant variants[] = {{"a", 0, 0, 0}, {"b", 0, 0, 0}, {"", 0, 0, 0}, {NULL, 0, 0, 0},
                              {"a", 1, 0, 0}, {"a", 0, 1, 0}, {"a", 0, 0, 1}};
     ws_kernel *kernels[COUNT_OF(variants)];
@@ -149,9 +145,8 @@ static void every_field_of_a_variant_counts(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void a_lookup_by_variant_is_a_use(void **state)
+TEST(a_lookup_by_variant_is_a_use)
 {
-    (void)state;
     ws_kernel_cache *source = rig_cache((ws_kernel_cache_options){0});
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.max_entries = 3});
     ws_kernel *kernel = load(source, 1, NULL);
@@ -168,9 +163,8 @@ static void a_lookup_by_variant_is_a_use(void **state)
     ws_kernel_cache_release(source);
 }
 
-static void invalidating_reaches_variants_and_the_disk(void **state)
+TEST(invalidating_reaches_variants_and_the_disk)
 {
-    (void)state;
     numbered storage;
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     ws_kernel *kernel = load(cache, 1, NULL), *none;
@@ -194,9 +188,8 @@ static void invalidating_reaches_variants_and_the_disk(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void pressure_drops_only_idle_kernels(void **state)
+TEST(pressure_drops_only_idle_kernels)
 {
-    (void)state;
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     ws_kernel *idle = load(cache, 1, NULL), *busy = load(cache, 2, NULL);
     assert_ok(ws_kernel_cache_put_variant(cache, &(ws_variant){.name = "idle"}, idle));
@@ -252,9 +245,8 @@ static size_t count_mappings(void)
     return count;
 }
 
-static void memory_levels_off_as_kernels_pass_through(void **state)
+TEST(memory_levels_off_as_kernels_pass_through)
 {
-    (void)state;
     enum { KERNELS = 2000, KEPT = 100, WARM = 500 };
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.max_entries = KEPT});
     void *addresses[KERNELS];
@@ -297,9 +289,8 @@ static void check_replay(ws_stream *stream, ws_graph *graph, ws_buffer *out)
     assert_int_equal(value, 7);
 }
 
-static void a_graph_replays_after_its_kernel_left_the_cache(void **state)
+TEST(a_graph_replays_after_its_kernel_left_the_cache)
 {
-    (void)state;
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     ws_kernel *kernel = load(cache, 1, NULL);
     assert_ok(ws_kernel_cache_put_variant(cache, &(ws_variant){0}, kernel));
@@ -349,9 +340,8 @@ static void *keep_looking_up(void *cache)
     return all_good ? cache : NULL;
 }
 
-static void readers_always_find_a_variant_that_is_being_replaced(void **state)
+TEST(readers_always_find_a_variant_that_is_being_replaced)
 {
-    (void)state;
     ws_kernel_cache *source =
         rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_MEMORY});
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
@@ -389,9 +379,8 @@ static void pause_briefly(void *context)
     usleep(20000);
 }
 
-static void pending_work_outlives_the_device_and_its_cache(void **state)
+TEST(pending_work_outlives_the_device_and_its_cache)
 {
-    (void)state;
     int value = 0;
     ws_kernel_cache *cache;
     ws_buffer *out;

@@ -36,9 +36,8 @@ static ws_kernel_source for_target(const char *target)
     return source;
 }
 
-static void each_target_has_an_entry_of_its_own(void **state)
+TEST(each_target_has_an_entry_of_its_own)
 {
-    (void)state;
     const char *targets[] = {"sm_90", "sm_90a", "compute_80"};
     for (int round = 0; round < 2; round++) {
         for (size_t at = 0; at < COUNT_OF(targets); at++) {
@@ -49,13 +48,12 @@ static void each_target_has_an_entry_of_its_own(void **state)
                              *targets[at] == 's' ? WS_LANGUAGE_CUBIN : WS_LANGUAGE_PTX);
         }
     }
-    assert_contains(binary->code, ".target sm_80");
+    assert_has(binary->code, ".target sm_80");
     assert_int_equal(rig_folder_stats("cache").entries, COUNT_OF(targets));
 }
 
-static void a_wrong_target_or_option_is_named(void **state)
+TEST(a_wrong_target_or_option_is_named)
 {
-    (void)state;
     assert_fails(build(for_target("hopper")), WS_INVALID, "\"hopper\" is not a CUDA target");
     assert_fails(build(for_target("sm_80a")), WS_INVALID, "\"sm_80a\" is not a CUDA target");
     assert_fails(build(for_target("sm_090")), WS_INVALID, "\"sm_090\" is not a CUDA target");
@@ -69,9 +67,8 @@ static void a_wrong_target_or_option_is_named(void **state)
     assert_fails(build(source), WS_COMPILE_ERROR, "--be-quick");
 }
 
-static void each_miss_has_its_reason(void **state)
+TEST(each_miss_has_its_reason)
 {
-    (void)state;
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     assert_ok(build(source));
     assert_string_equal(report.reason, "not cached yet");
@@ -99,9 +96,8 @@ static void each_miss_has_its_reason(void **state)
     assert_int_equal(stats.disk_misses, 5);
 }
 
-static void toolkit_and_standard_headers_need_no_flag(void **state)
+TEST(toolkit_and_standard_headers_need_no_flag)
 {
-    (void)state;
     assert_ok(build(rig_source(
         "#include <stdint.h>\n#include <cfloat>\n#include <math.h>\n#include <stddef.h>\n"
         "#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n"
@@ -116,20 +112,18 @@ static void toolkit_and_standard_headers_need_no_flag(void **state)
     assert_int_equal(rig_stats(cache).disk_writes, 1);
 }
 
-static void a_header_of_the_program_beats_a_standard_one(void **state)
+TEST(a_header_of_the_program_beats_a_standard_one)
 {
-    (void)state;
     rig_write("math.h", "#define VALUE 4242\n");
     rig_write("kernel.cu", "#include <stdint.h>\n#include \"math.h\"\n" VALUE_KERNEL);
     ws_kernel_source source = rig_file_source("kernel.cu");
     source.target = "compute_90";
     assert_ok(build(source));
-    assert_contains(binary->code, "4242");
+    assert_has(binary->code, "4242");
 }
 
-static void a_byte_order_mark_is_skipped_or_named(void **state)
+TEST(a_byte_order_mark_is_skipped_or_named)
 {
-    (void)state;
     const ws_header header = {"value.h", WS_BYTE_ORDER_MARK "#define VALUE 4242\n"};
     rig_write("kernel.cu", WS_BYTE_ORDER_MARK "#include \"value.h\"\n" VALUE_KERNEL);
     ws_kernel_source source = rig_file_source("kernel.cu");
@@ -137,17 +131,16 @@ static void a_byte_order_mark_is_skipped_or_named(void **state)
     source.headers = &header;
     source.header_count = 1;
     assert_ok(build(source));
-    assert_contains(binary->code, "4242");
+    assert_has(binary->code, "4242");
 
     rig_write(header.name, header.text);
     source.header_count = 0;
     assert_fails(build(source), WS_COMPILE_ERROR, "byte order mark");
-    assert_contains(ws_last_error(), "value.h(1)");
+    assert_has(ws_last_error(), "value.h(1)");
 }
 
-static void a_log_is_whole_and_a_warning_is_logged(void **state)
+TEST(a_log_is_whole_and_a_warning_is_logged)
 {
-    (void)state;
     char code[4096] = "";
     for (int line = 1, length = 0; line <= 60; line++)
         length += snprintf(code + length, sizeof code - (size_t)length, "unknown_%d x%d;\n", line,
@@ -155,15 +148,14 @@ static void a_log_is_whole_and_a_warning_is_logged(void **state)
     ws_kernel_source source = rig_source(code);
     source.name = "long.cu";
     assert_fails(build(source), WS_COMPILE_ERROR, "long.cu(1): error");
-    assert_contains(ws_last_error(), "unknown_30");
+    assert_has(ws_last_error(), "unknown_30");
 
     assert_ok(build(rig_source("__global__ void put() { int idle; }")));
-    assert_contains(rig_last_warning, "\"idle\"");
+    assert_has(rig_last_warning, "\"idle\"");
 }
 
-static void an_entry_must_be_a_kernel(void **state)
+TEST(an_entry_must_be_a_kernel)
 {
-    (void)state;
     ws_kernel_source source = rig_source("__device__ int number;\n__device__ void helper() {}\n"
                                          "template <int N> __global__ void put() {}\n");
     const char *entries[] = {"missing", "number", "helper", "put", "put<", "put<int>"};
@@ -183,9 +175,8 @@ static const ws_compiler *nvrtc(void)
     return backend->compiler;
 }
 
-static void a_device_newer_than_the_compiler_gets_ptx(void **state)
+TEST(a_device_newer_than_the_compiler_gets_ptx)
 {
-    (void)state;
     rig_need_nvrtc();
     ws_kernel_source source = for_target(NULL);
     source.name = "kernel.cu";
@@ -210,9 +201,8 @@ static ws_status inspect(const char *code, size_t size, const char *entry, const
     return status;
 }
 
-static void kernels_in_a_binary_go_by_their_plain_names(void **state)
+TEST(kernels_in_a_binary_go_by_their_plain_names)
 {
-    (void)state;
     const char *targets[] = {"sm_90", "compute_90"};
     for (size_t at = 0; at < COUNT_OF(targets); at++) {
         ws_kernel_source source =
@@ -236,9 +226,8 @@ static void kernels_in_a_binary_go_by_their_plain_names(void **state)
 }
 
 /* Each copy is allocated at its exact size, so the sanitizer sees a read past its end. */
-static void a_damaged_cubin_is_inspected_within_its_bounds(void **state)
+TEST(a_damaged_cubin_is_inspected_within_its_bounds)
 {
-    (void)state;
     assert_ok(build(for_target("sm_90")));
     uint64_t seed = 1;
     int refused = 0;

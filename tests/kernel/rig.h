@@ -4,8 +4,6 @@
 
 #include "support/process.h"
 
-#define MILLISECOND 1000000ULL
-
 /* Writes VALUE, which is 7 unless it is defined. `marker` shows where the module lies. */
 #define VALUE_KERNEL                                                                               \
     "#ifndef VALUE\n#define VALUE 7\n#endif\n__global__ void put(int *out) { *out = VALUE; }\n"    \
@@ -45,9 +43,6 @@ int rig_run(ws_kernel *kernel);
     rig_check_load(__FILE__, __LINE__, cache, source, origin, value)
 ws_load_report rig_check_load(const char *file, int line, ws_kernel_cache *cache,
                               const ws_kernel_source *source, ws_origin origin, int value);
-
-#define assert_contains(text, part)                                                                \
-    assert_that(strstr(text, part), "\"%s\" is not in: %s", part, (const char *)(text))
 
 /* VALUE_KERNEL, compiled for the device once for all tests. */
 const ws_kernel_binary *rig_binary(void);

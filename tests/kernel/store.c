@@ -248,7 +248,7 @@ static void files_are_private_unless_made_public(void **state)
     ws_store_release(open_store((ws_store_options){.path = "public", .flags = WS_STORE_PUBLIC}));
     assert_int_equal(rig_warnings, 0);
     ws_store_release(open_store((ws_store_options){.path = "private", .flags = WS_STORE_PUBLIC}));
-    assert_contains(rig_last_warning, "was made private");
+    assert_has(rig_last_warning, "was made private");
 }
 
 static void what_others_can_write_is_not_trusted(void **state)
@@ -335,7 +335,7 @@ static void a_lock_is_freed_when_its_holder_dies(void **state)
 
     int status;
     assert_that(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status), "no holder");
-    ws_status while_held = ws_store_lock_key(store, key_of(1), 5 * MILLISECOND, &lock);
+    ws_status while_held = ws_store_lock_key(store, key_of(1), MILLISECONDS(5), &lock);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     assert_fails(while_held, WS_TIMED_OUT, "still locked");

@@ -42,13 +42,12 @@ static void check_build(ws_kernel_cache *cache, ws_origin origin, const char *va
     ws_kernel_binary *binary;
     assert_ok(ws_kernel_cache_build(cache, &source, &report, &binary));
     assert_int_equal(report.origin, origin);
-    assert_contains(binary->code, value);
+    assert_has(binary->code, value);
     ws_kernel_binary_free(binary);
 }
 
-static void headers_that_the_text_names_are_still_tracked(void **state)
+TEST(headers_that_the_text_names_are_still_tracked)
 {
-    (void)state;
     rig_need_nvrtc();
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     rig_write("kernel.cu", "#include <stdint.h>\n#include \"value.h\"\n" VALUE_KERNEL);
@@ -64,9 +63,8 @@ static void headers_that_the_text_names_are_still_tracked(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void what_only_a_listing_would_track_is_not_cached(void **state)
+TEST(what_only_a_listing_would_track_is_not_cached)
 {
-    (void)state;
     rig_need_nvrtc();
     const char *const sources[] = {
         "#define NAME \"value.h\"\n#include NAME\n" VALUE_KERNEL,
@@ -77,7 +75,7 @@ static void what_only_a_listing_would_track_is_not_cached(void **state)
     for (size_t at = 0; at < COUNT_OF(sources); at++) {
         rig_write("kernel.cu", sources[at]);
         check_build(cache, WS_ORIGIN_COMPILED, "4242");
-        assert_contains(rig_last_warning, "kernel.cu is not cached");
+        assert_has(rig_last_warning, "kernel.cu is not cached");
         assert_int_equal(rig_stats(cache).disk_writes, 0);
     }
     ws_kernel_cache_release(cache);

@@ -58,23 +58,20 @@ static void check_folders(const char *own, const char *included, bool is_cached)
 }
 
 /* Compilers read the words of a file in place of @FILE. */
-static void a_path_is_no_option_and_no_file_of_options(void **state)
+TEST(a_path_is_no_option_and_no_file_of_options)
 {
-    (void)state;
     rig_write("words", "--version\n");
     check_folders("-w", "@words", true);
 }
 
 /* NVRTC lists headers by lines, so it cannot name this one, and the kernel is not kept. */
-static void an_edit_is_seen_whatever_its_path_holds(void **state)
+TEST(an_edit_is_seen_whatever_its_path_holds)
 {
-    (void)state;
     check_folders(" \n" MARKS, MARKS " ", false);
 }
 
-static void a_name_is_no_option(void **state)
+TEST(a_name_is_no_option)
 {
-    (void)state;
     ws_kernel_cache *cache = begin();
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     source.name = "-DVALUE=" MARKS;
@@ -82,9 +79,8 @@ static void a_name_is_no_option(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void a_macro_is_no_file_of_options(void **state)
+TEST(a_macro_is_no_file_of_options)
 {
-    (void)state;
     ws_kernel_cache *cache = begin();
     rig_write("words", "A -DVALUE=8\n");
     const char *const options[] = {"-U@words", "-D@words", "--define-macro=@words"};
@@ -93,7 +89,7 @@ static void a_macro_is_no_file_of_options(void **state)
         source.options = &options[at];
         source.option_count = 1;
         assert_int_not_equal(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_OK);
-        assert_contains(ws_last_error(), "@words");
+        assert_has(ws_last_error(), "@words");
     }
     ws_kernel_cache_release(cache);
 }
@@ -130,9 +126,8 @@ static void embedded_text_comes_back_unchanged(void **state)
                         "-\"\\?\?=\n\xff.cu|f<'\"'> */\n|A=" MARKS "|#include \"a>b.h\"\n");
 }
 
-static void a_rule_holds_only_names_of_files(void **state)
+TEST(a_rule_holds_only_names_of_files)
 {
-    (void)state;
     rig_write("a:b\\ $#.cu", VALUE_KERNEL);
     assert_int_equal(embed("a:b\\ $#.cu", "--depfile=out.d").status, 0);
     char *rule = test_file_content("out.d", NULL);
@@ -145,7 +140,7 @@ static void a_rule_holds_only_names_of_files(void **state)
         rig_write(names[at], VALUE_KERNEL);
         test_process process = embed(names[at], "--depfile=new.d");
         assert_int_equal(process.status, 1);
-        assert_contains(process.err, "no rule for make can name");
+        assert_has(process.err, "no rule for make can name");
         assert_int_not_equal(access("new.d", F_OK), 0);
     }
 }

@@ -90,6 +90,17 @@ void then_assign(ws_graph *graph, ws_buffer *target, ws_buffer *source)
                             ws_arg_i32(ITEMS)));
 }
 
+void then_smear(ws_graph *graph, ws_arg target, ws_arg source, int count)
+{
+    then_launch(graph, kernel_named("smear"),
+                LAUNCH(1, 1, target, source, ws_arg_u32(3), ws_arg_i32(count)));
+}
+
+void then_stir(ws_graph *graph, ws_buffer *buffer)
+{
+    then_smear(graph, ws_arg_write(buffer), ws_arg_read(buffer), ITEMS);
+}
+
 ws_buffer *new_data(void)
 {
     static uint64_t seed = 1;
@@ -176,6 +187,11 @@ bool is_ordered(const ws_graph *graph, ws_node earlier, ws_node later)
     bool found = reached[earlier];
     free(reached);
     return found;
+}
+
+bool stay_ordered(const ws_graph *optimised, ws_node earlier, ws_node later)
+{
+    return is_ordered(optimised, place_of(optimised, earlier), place_of(optimised, later));
 }
 
 static void read_all(ws_buffer *const *buffers, uint32_t contents[][ITEMS])

@@ -38,6 +38,10 @@ void then_apply(ws_graph *graph, ws_kernel *kernel, ws_buffer *x, float a);
 void then_blend(ws_graph *graph, ws_buffer *target, ws_buffer *source);
 void then_assign(ws_graph *graph, ws_buffer *target, ws_buffer *source);
 
+/* Not element-wise: `smear` on two ranges, and on the whole of one buffer. */
+void then_smear(ws_graph *graph, ws_arg target, ws_arg source, int count);
+void then_stir(ws_graph *graph, ws_buffer *buffer);
+
 /* Holds ITEMS floats between 1 and 2, which differ from those of every other. */
 ws_buffer *new_data(void);
 
@@ -53,6 +57,9 @@ void print_notes(const ws_graph *optimised);
 /* Whether a path of full edges leads from one node to the other. */
 bool is_ordered(const ws_graph *graph, ws_node earlier, ws_node later);
 
+/* The same, for the places of two nodes of the original graph. */
+bool stay_ordered(const ws_graph *optimised, ws_node earlier, ws_node later);
+
 /* Replays each from the same contents of these buffers, which end with NULL, and compares them. */
 #define BUFFERS(...) ((ws_buffer *[]){__VA_ARGS__, NULL})
 void check_same_bytes(ws_executable *plain, ws_executable *optimised, ws_buffer *const *buffers);
@@ -65,7 +72,10 @@ ws_graph *new_checked(ws_graph *graph, const ws_optimizer_options *options,
 char *create_ptx(const ws_kernel *kernel);
 
 int run_ptx_tests(void);
-int run_pass_tests(void);
+int run_ordering_tests(void);
+int run_structure_tests(void);
+int run_merge_tests(void);
+int run_dead_write_tests(void);
 int run_fusion_tests(void);
 int run_shader_tests(void);
 int run_source_tests(void);

@@ -3,9 +3,10 @@
 
 static int run_in_own_language(void)
 {
-    static int (*const in_cuda_c[])(void) = {run_pass_tests,     run_fusion_tests, run_source_tests,
-                                             run_ptx_tests,      run_memory_tests, run_refit_tests,
-                                             run_property_tests, run_failure_tests};
+    static int (*const in_cuda_c[])(void) = {
+        run_ordering_tests, run_structure_tests, run_merge_tests,  run_dead_write_tests,
+        run_fusion_tests,   run_source_tests,    run_ptx_tests,    run_memory_tests,
+        run_refit_tests,    run_property_tests,  run_failure_tests};
     if (suite_binds())
         return run_shader_tests();
 

@@ -92,9 +92,8 @@ static ws_check_report check(const ws_circuit *circuit, uint64_t steps, int8_t *
     return report;
 }
 
-static void no_answer_is_wrong_however_few_the_steps(void **state)
+TEST(no_answer_is_wrong_however_few_the_steps)
 {
-    (void)state;
     size_t verdicts[3] = {0};
     for (uint64_t seed = 1, round = 0; round < 4000; round++) {
         int8_t example[VARIABLES] = {0};
@@ -121,9 +120,8 @@ static void no_answer_is_wrong_however_few_the_steps(void **state)
         assert_that(verdicts[at] > 100, "only %zu circuits had verdict %zu", verdicts[at], at);
 }
 
-static void cardinality_constraints_are_proved(void **state)
+TEST(cardinality_constraints_are_proved)
 {
-    (void)state;
     int32_t literals[40];
     for (int32_t at = 0; at < (int32_t)COUNT_OF(literals); at++)
         literals[at] = at + 1;
@@ -140,9 +138,8 @@ static void cardinality_constraints_are_proved(void **state)
     ws_builder_release(b);
 }
 
-static void a_proof_may_be_deeper_than_any_stack(void **state)
+TEST(a_proof_may_be_deeper_than_any_stack)
 {
-    (void)state;
     ws_builder *b;
     ws_circuit *circuit;
     assert_ok(ws_builder_create(&b));
@@ -160,9 +157,8 @@ static void a_proof_may_be_deeper_than_any_stack(void **state)
     ws_builder_release(b);
 }
 
-static void real_compilers_circuits_are_proved(void **state)
+TEST(real_compilers_circuits_are_proved)
 {
-    (void)state;
     static const char *const names[] = {
         "circuits/bench/fm_auto1.d4.nnf", "circuits/bench/klay_4-grid.sdd",
         "circuits/bench/klay_sudoku_4.sdd", "circuits/bench/hmm_1000x8.sdd.xz"};

@@ -48,9 +48,8 @@ static unsigned long count_text(const char *text, int32_t assumption)
     return count;
 }
 
-static void variables_left_out_still_count(void **state)
+TEST(variables_left_out_still_count)
 {
-    (void)state;
     assert_int_equal(count_text(x1_or_x2, 0), 6);
     assert_int_equal(count_text(x1_or_x2, 1), 4);
     assert_int_equal(count_text(x1_or_x2, -1), 2);
@@ -82,9 +81,8 @@ static void compare_with_models(const formula *made, ws_count_options options)
     ws_counts_release(counts);
 }
 
-static void random_circuits_agree_with_enumeration(void **state)
+TEST(random_circuits_agree_with_enumeration)
 {
-    (void)state;
     static formula made;
     for (uint64_t seed = 1, round = 0; round < 400; round++) {
         uint32_t variables = 1 + round % MOST_VARIABLES;
@@ -132,9 +130,8 @@ static ws_circuit *choose(uint32_t k, uint32_t count, uint32_t variables)
     return circuit;
 }
 
-static void long_counts_are_binomials(void **state)
+TEST(long_counts_are_binomials)
 {
-    (void)state;
     enum { K = 150, N = 500, FREE = 71 };
     ws_circuit *circuit = choose(K, N, N + FREE);
     ws_counts *counts = count_with(circuit, (ws_count_options){.assumptions = (int32_t[]){7, -9},
@@ -157,9 +154,8 @@ static void long_counts_are_binomials(void **state)
 }
 
 /* Its numbers reach 2,500 bytes, and take 25 MB if all are kept. */
-static void numbers_are_freed_after_their_last_use(void **state)
+TEST(numbers_are_freed_after_their_last_use)
 {
-    (void)state;
     enum { LENGTH = 20000 };
     ws_builder *b;
     ws_circuit *circuit;
@@ -187,18 +183,16 @@ static void numbers_are_freed_after_their_last_use(void **state)
     ws_circuit_release(circuit);
 }
 
-static void more_models_than_assignments_are_refused(void **state)
+TEST(more_models_than_assignments_are_refused)
 {
-    (void)state;
     ws_counts *counts;
     ws_circuit *circuit = parse_text("nnf 3 3 2\nL 1\nL 2\nO 0 3 0 1 1\n", 0);
     assert_fails(ws_circuit_count(circuit, NULL, &counts), WS_BAD_INPUT, "not deterministic");
     ws_circuit_release(circuit);
 }
 
-static void wrong_arguments_are_named(void **state)
+TEST(wrong_arguments_are_named)
 {
-    (void)state;
     ws_counts *counts;
     ws_circuit *circuit = parse_text(x1_or_x2, 4);
     ws_count_options options = {.struct_size = sizeof options, .root = 1};
@@ -256,9 +250,8 @@ static void check_case(const char *name, uint32_t variables, const char *wanted)
     ws_circuit_release(circuit);
 }
 
-static void reference_counts_are_right_to_the_last_digit(void **state)
+TEST(reference_counts_are_right_to_the_last_digit)
 {
-    (void)state;
     enum { CIRCUIT, VARIABLES, COUNT = 5, COLUMNS };
     char path[TEST_PATH_BYTES];
     test_shared_path(path, "circuits/cases.tsv");
@@ -287,9 +280,8 @@ static void reference_counts_are_right_to_the_last_digit(void **state)
 }
 
 /* Long runs of ones and of zeros, and powers of ten, try the carries. */
-static void long_decimals_are_those_of_gmp(void **state)
+TEST(long_decimals_are_those_of_gmp)
 {
-    (void)state;
     const unsigned long lengths[] = {64, 2496, 2497, 4992, 7500, 319488, 319489};
     gmp_randstate_t random;
     mpz_t number;
@@ -313,9 +305,8 @@ static void long_decimals_are_those_of_gmp(void **state)
     gmp_randclear(random);
 }
 
-static void a_short_file_may_declare_a_million_variables(void **state)
+TEST(a_short_file_may_declare_a_million_variables)
 {
-    (void)state;
     const char file[] = "nnf 3 2 1000000\nL 1\nL -2\nA 2 0 1\n";
     ws_circuit *circuit;
     assert_ok(ws_circuit_parse(file, strlen(file), NULL, &circuit));

@@ -54,9 +54,8 @@ static ws_circuit *reload(const ws_circuit *circuit, const ws_circuit_options *o
     return copy;
 }
 
-static void version_1_still_opens_and_keeps_its_key(void **state)
+TEST(version_1_still_opens_and_keeps_its_key)
 {
-    (void)state;
     ws_circuit *loaded;
     assert_ok(ws_circuit_load(sample_path, NULL, &loaded));
     ws_circuit_info info = info_of(loaded);
@@ -68,9 +67,8 @@ static void version_1_still_opens_and_keeps_its_key(void **state)
     assert_int_equal(take_key(build_sample()), SAMPLE_KEY);
 }
 
-static void saving_replaces_the_file_through_its_link(void **state)
+TEST(saving_replaces_the_file_through_its_link)
 {
-    (void)state;
     char path[TEST_PATH_BYTES], link[TEST_PATH_BYTES];
     test_scratch_path(path, "saved.wsc");
     test_scratch_path(link, "link.wsc");
@@ -95,9 +93,8 @@ static void saving_replaces_the_file_through_its_link(void **state)
     ws_circuit_release(circuit);
 }
 
-static void random_circuits_come_back_the_same(void **state)
+TEST(random_circuits_come_back_the_same)
 {
-    (void)state;
     static formula made;
     for (uint64_t seed = 1, round = 0; round < 100; round++) {
         random_formula(&seed, 1 + round % MOST_VARIABLES, 1 + round % MOST_ROOTS, &made);
@@ -108,9 +105,8 @@ static void random_circuits_come_back_the_same(void **state)
     }
 }
 
-static void options_apply_as_to_the_first_input(void **state)
+TEST(options_apply_as_to_the_first_input)
 {
-    (void)state;
     ws_circuit *guessed = parse_text("o 1 0\nt 2 0\n1 2 1 0\n1 2 -1 3 0\n", 0);
     ws_circuit *stated = parse_text(first_root, 0);
     ws_circuit_options least = {.struct_size = sizeof least, .min_variables = 9};
@@ -131,9 +127,8 @@ static void options_apply_as_to_the_first_input(void **state)
                  "node 11: literal -3 is outside the 2");
 }
 
-static void a_compressed_file_opens(void **state)
+TEST(a_compressed_file_opens)
 {
-    (void)state;
     char path[TEST_PATH_BYTES];
     uint8_t sample[SAMPLE_BYTES];
     read_sample(sample);
@@ -147,9 +142,8 @@ static void a_compressed_file_opens(void **state)
     assert_int_equal(take_key(circuit), SAMPLE_KEY);
 }
 
-static void every_cut_and_every_flipped_bit_is_refused(void **state)
+TEST(every_cut_and_every_flipped_bit_is_refused)
 {
-    (void)state;
     ws_circuit *circuit;
     uint8_t bytes[SAMPLE_BYTES + 1] = {0};
     read_sample(bytes);
@@ -168,9 +162,8 @@ static void every_cut_and_every_flipped_bit_is_refused(void **state)
                  "line endings");
 }
 
-static void a_right_checksum_excuses_no_check(void **state)
+TEST(a_right_checksum_excuses_no_check)
 {
-    (void)state;
     static const struct {
         uint32_t place, word;
         ws_status status;
@@ -201,9 +194,8 @@ static void a_right_checksum_excuses_no_check(void **state)
     }
 }
 
-static void a_key_follows_the_circuit_and_not_its_text(void **state)
+TEST(a_key_follows_the_circuit_and_not_its_text)
 {
-    (void)state;
     uint64_t key = take_key(parse_text(first_root, 0));
     const char *same = "sdd 5\nL 4 0 1\nL 3 2 2\nL 12 0 -1\nL 1 4 -3\nD 0 1 2 4 3 12 1\n";
     const char *other = "sdd 5\nL 4 0 1\nL 3 2 2\nL 12 0 -1\nL 1 4 3\nD 0 1 2 4 3 12 1\n";
@@ -222,9 +214,8 @@ static uint64_t file_key(const char *path, uint32_t variables, uint32_t least)
     return key;
 }
 
-static void a_file_key_follows_all_that_changes_the_circuit(void **state)
+TEST(a_file_key_follows_all_that_changes_the_circuit)
 {
-    (void)state;
     static char text[300000] = "not even a circuit";
     char path[TEST_PATH_BYTES], other[TEST_PATH_BYTES];
     test_scratch_path(path, "keyed.sdd");

@@ -94,9 +94,8 @@ static void check_source(const ws_circuit *circuit)
                 info.source_root == 0);
 }
 
-static void named_nodes_become_roots_and_figures_survive_saving(void **state)
+TEST(named_nodes_become_roots_and_figures_survive_saving)
 {
-    (void)state;
     ws_circuit *circuit = import(describe(&sample, NULL), 0);
     assert_int_equal(info_of(circuit).variables, 3);
     check_values(circuit, 2 * 3 * 30 + 10 * 4, 3 * 30, 0);
@@ -111,9 +110,8 @@ static void named_nodes_become_roots_and_figures_survive_saving(void **state)
     ws_circuit_release(circuit);
 }
 
-static void unneeded_arrays_and_levels_may_be_absent(void **state)
+TEST(unneeded_arrays_and_levels_may_be_absent)
 {
-    (void)state;
     ws_xgcf xgcf = {.struct_size = sizeof xgcf,
                     .node_count = 3,
                     .root = 2,
@@ -133,9 +131,8 @@ static void unneeded_arrays_and_levels_may_be_absent(void **state)
         assert_fails(ws_circuit_from_xgcf(&xgcf, NULL, &circuit), status, message);                \
     } while (0)
 
-static void malformed_nodes_are_refused_by_number(void **state)
+TEST(malformed_nodes_are_refused_by_number)
 {
-    (void)state;
     assert_edit_fails(host.types[3] = 6, WS_BAD_INPUT, "XGCF: node 3: its type is 6");
     assert_edit_fails(host.literals[3] = 0, WS_BAD_INPUT, "node 3: its literal is 0");
     assert_edit_fails(host.literals[3] = INT32_MIN, WS_OVER_LIMIT, "node 3: literal -2147483648");
@@ -150,9 +147,8 @@ static void malformed_nodes_are_refused_by_number(void **state)
     assert_edit_fails(host.offsets[3] = 5, WS_BAD_INPUT, "no range of the 4 edges");
 }
 
-static void malformed_layouts_are_refused(void **state)
+TEST(malformed_layouts_are_refused)
 {
-    (void)state;
     assert_edit_fails(host.level_offsets[0] = 1, WS_BAD_INPUT, "level_offsets[0] is 1");
     assert_edit_fails(host.level_offsets[2] = 3, WS_BAD_INPUT, "level_offsets[2] is 3");
     assert_edit_fails(host.level_offsets[4] = 9, WS_BAD_INPUT, "level_offsets[4] is 9");
@@ -169,9 +165,8 @@ static void malformed_layouts_are_refused(void **state)
     assert_edit_fails(xgcf.node_count = UINT32_MAX, WS_OVER_LIMIT, "4294967295 nodes");
 }
 
-static void free_variables_multiply_the_first_root_only(void **state)
+TEST(free_variables_multiply_the_first_root_only)
 {
-    (void)state;
     ws_circuit *circuit = import(describe(&sample, NULL), 5);
     ws_circuit *copy;
     assert_ok(ws_circuit_with_free_variables(circuit, (uint8_t[]){0, 0, 0, 1, 9}, &copy));

@@ -1,16 +1,15 @@
 /* The scheduler for one-queue devices, where no real driver goes: failures, batching and forks. */
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/thread.h"
 #include "serial/fake.h"
 #include "support/allocations.h"
+#include "support/process.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
 #define CASE(name) cmocka_unit_test_setup_teardown(name, before, after)
 
-enum { STREAMS = 4, EVENTS = 2, MILLISECOND = 1000 * 1000, TEST_SECONDS = 60 };
+enum { STREAMS = 4, EVENTS = 2, TEST_SECONDS = 60 };
 
 static void *streams[STREAMS];
 static void *events[EVENTS];
@@ -74,7 +73,7 @@ static ws_command on_event(ws_command_kind kind, size_t event)
 static void await_flag(void *flag)
 {
     while (!atomic_load((atomic_bool *)flag))
-        ws_thread_sleep(MILLISECOND / 10);
+        ws_thread_sleep(MILLISECONDS(1) / 10);
 }
 
 static void set_flag(void *flag)
@@ -377,9 +376,7 @@ TEST(a_forked_child_is_refused_and_the_parent_goes_on)
         _exit(refused ? EXIT_SUCCESS : EXIT_FAILURE);
     }
 
-    int status;
-    waitpid(child, &status, 0);
-    assert_int_equal(status, 0);
+    assert_int_equal(test_wait(child), 0);
     gate_open = true;
     assert_ok(finish(0));
     assert_int_equal(numbers[0], 4);

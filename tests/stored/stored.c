@@ -41,9 +41,8 @@ static ws_kernel_cache *open_cache(ws_device *device, ws_backend backend)
     return cache;
 }
 
-static void blob_is_whole(void **state)
+TEST(blob_is_whole)
 {
-    (void)state;
     static const char text[] = "kept";
     ws_key key = ws_key_of("a key", strlen("a key"));
     if (is_writing)
@@ -61,9 +60,8 @@ static void blob_is_whole(void **state)
     assert_int_equal(stats.damaged_entries, 0);
 }
 
-static void cpu_kernel_runs_without_a_compiler(void **state)
+TEST(cpu_kernel_runs_without_a_compiler)
 {
-    (void)state;
     ws_device_info info = {.struct_size = sizeof info};
     assert_ok(ws_device_get_info(cpu, &info));
     if (strcmp(info.target, "x86_64-avx2") != 0)
@@ -93,9 +91,8 @@ static void cpu_kernel_runs_without_a_compiler(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void cubin_is_served_without_a_compiler(void **state)
+TEST(cubin_is_served_without_a_compiler)
 {
-    (void)state;
     ws_kernel_cache *cache = open_cache(NULL, WS_BACKEND_CUDA);
     ws_kernel_source source = sum_source;
     source.target = "sm_90";
@@ -131,9 +128,8 @@ static ws_plan *restore_plan(ws_purpose purpose)
     return plan;
 }
 
-static void lowered_circuits_give_log_z_and_gradients(void **state)
+TEST(lowered_circuits_give_log_z_and_gradients)
 {
-    (void)state;
     double log_z, gradient[3];
     ws_host_evaluation evaluation = {.struct_size = sizeof evaluation,
                                      .rows = 1,
@@ -154,9 +150,8 @@ static void lowered_circuits_give_log_z_and_gradients(void **state)
     ws_plan_release(plan);
 }
 
-static void lowered_circuit_gives_the_most_probable_assignment(void **state)
+TEST(lowered_circuit_gives_the_most_probable_assignment)
 {
-    (void)state;
     int8_t values[3];
     ws_host_assignment assignment = {.struct_size = sizeof assignment,
                                      .rows = 1,
@@ -204,9 +199,8 @@ static double count_in_slot(uint64_t key, ws_smoothing smoothing, ws_buffer *mas
     return exp(log_z);
 }
 
-static void circuit_cache_restores_its_slots(void **state)
+TEST(circuit_cache_restores_its_slots)
 {
-    (void)state;
     uint8_t fourth_is_free[] = {0, 0, 0, 0, 1};
     ws_buffer *mask;
     assert_ok(ws_buffer_wrap(cpu, fourth_is_free, sizeof fourth_is_free, NULL, &mask));

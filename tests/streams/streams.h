@@ -6,8 +6,6 @@
 
 #include "conformance/suite.h"
 
-#define MILLISECONDS(count) ((uint64_t)(count)*1000 * 1000)
-
 /* A time limit that only a fault lets pass. */
 #define PATIENCE MILLISECONDS(10000)
 

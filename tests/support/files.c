@@ -24,10 +24,8 @@ void test_shared_path(char path[TEST_PATH_BYTES], const char *relative)
         folder = "../shared";
 
     join(path, folder, "circuits");
-    if (access(path, R_OK) != 0) {
-        assert_that(!test_in_ci(), "CI needs the reference data in %s", folder);
-        test_skip("the reference data is not in ../shared or $WARMSTART_SHARED_DIR");
-    }
+    if (access(path, R_OK) != 0)
+        test_skip_outside_ci("the reference data is not in ../shared or $WARMSTART_SHARED_DIR");
     join(path, folder, relative);
 }
 

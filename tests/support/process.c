@@ -44,6 +44,13 @@ char *test_file_content(const char *path, size_t *size)
     return content;
 }
 
+int test_wait(pid_t child)
+{
+    int status = 0;
+    assert_that(child > 0 && waitpid(child, &status, 0) == child, "there is no child to wait for");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
+}
+
 void test_run(test_process *process, const char *const *words)
 {
     static char *out;
@@ -64,15 +71,13 @@ void test_run(test_process *process, const char *const *words)
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err_path, O_WRONLY, 0);
 
     pid_t child = 0;
-    int status = 0;
     int failure = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
     posix_spawn_file_actions_destroy(&actions);
     assert_that(!failure, "cannot run %s: %s", words[0], strerror(failure));
-    assert_that(waitpid(child, &status, 0) == child, "cannot wait for %s", words[0]);
+    process->status = test_wait(child);
 
     free(out);
     free(err);
     process->out = out = test_file_content(out_path, NULL);
     process->err = err = test_file_content(err_path, NULL);
-    process->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
 }

@@ -2,6 +2,8 @@
 #ifndef WS_TESTS_PROCESS_H
 #define WS_TESTS_PROCESS_H
 
+#include <sys/types.h>
+
 #include "support/support.h"
 
 typedef struct test_process {
@@ -16,6 +18,9 @@ typedef struct test_process {
 
 /* Runs words[0], searched for in $PATH, with no shell. The words end with NULL. */
 void test_run(test_process *process, const char *const *words);
+
+/* Waits for a child to end, and gives its status as above. */
+int test_wait(pid_t child);
 
 /* The path of a file in the build folder that holds this test, such as "warmstart". */
 void test_build_path(char path[TEST_PATH_BYTES], const char *relative);

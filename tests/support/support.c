@@ -23,6 +23,12 @@ void test_skip(const char *reason)
     abort();
 }
 
+void test_skip_outside_ci(const char *reason)
+{
+    assert_that(!test_in_ci(), "CI may not skip this: %s", reason);
+    test_skip(reason);
+}
+
 void test_check_failure(const char *file, int line, ws_status got, ws_status wanted,
                         const char *text)
 {

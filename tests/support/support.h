@@ -6,11 +6,16 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 #include <warmstart/warmstart.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+#define MILLISECONDS(count) ((uint64_t)(count)*1000 * 1000)
 
 #ifdef __APPLE__
 extern char **environ;
@@ -25,10 +30,16 @@ _Noreturn void test_fail(const char *file, int line, const char *format, ...)
 /* Skips the test, and prints why. */
 _Noreturn void test_skip(const char *reason);
 
+/* The same for want of something that CI must have, so there it is a failure. */
+_Noreturn void test_skip_outside_ci(const char *reason);
+
 #define assert_that(condition, ...)                                                                \
     ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, __VA_ARGS__))
 
 #define assert_ok(call) assert_that((call) == WS_OK, "%s failed: %s", #call, ws_last_error())
+
+#define assert_has(text, part)                                                                     \
+    assert_that(strstr(text, part), "no \"%s\" in:\n%s", part, (const char *)(text))
 
 /* The call gives this status, and its message holds this text. */
 #define assert_fails(call, status, text) test_check_failure(__FILE__, __LINE__, call, status, text)

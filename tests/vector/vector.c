@@ -108,9 +108,8 @@ static void check(bool as_written)
     }
 }
 
-static void any_shape_is_right_and_nothing_is_written_past_it(void **state)
+TEST(any_shape_is_right_and_nothing_is_written_past_it)
 {
-    (void)state;
     static const size_t sizes[] = {1, 2, 3, 7, 8, 9, 63, 64, 65, MOST_VARIABLES};
     for (size_t across = 0; across < COUNT_OF(sizes); across++) {
         for (size_t down = 0; down < COUNT_OF(sizes); down++) {
@@ -121,9 +120,8 @@ static void any_shape_is_right_and_nothing_is_written_past_it(void **state)
 }
 
 /* So rows of one tile finish in different formats. */
-static void weights_and_upstreams_of_any_size_are_right(void **state)
+TEST(weights_and_upstreams_of_any_size_are_right)
 {
-    (void)state;
     for (size_t scaled = 0; scaled <= 12; scaled += 3) {
         fill(12, MOST_ROWS);
         for (size_t row = 0; row < MOST_ROWS; row++) {
@@ -138,9 +136,8 @@ static void weights_and_upstreams_of_any_size_are_right(void **state)
     }
 }
 
-static void the_callers_rounding_changes_no_bit_and_is_kept(void **state)
+TEST(the_callers_rounding_changes_no_bit_and_is_kept)
 {
-    (void)state;
     static batch usual;
     fill(MOST_VARIABLES, MOST_ROWS);
     ws_plan *plan = make_plan(MOST_VARIABLES, MOST_ROWS, false);
@@ -162,9 +159,8 @@ static void the_callers_rounding_changes_no_bit_and_is_kept(void **state)
     ws_plan_release(plan);
 }
 
-static void gradients_may_be_written_over_the_weights(void **state)
+TEST(gradients_may_be_written_over_the_weights)
 {
-    (void)state;
     static double shared[MOST_PAIRS + MOST_VARIABLES];
     fill(MOST_VARIABLES, MOST_ROWS);
     ws_plan *plan = make_plan(MOST_VARIABLES, MOST_ROWS, false);

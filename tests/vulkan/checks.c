@@ -61,8 +61,8 @@ static const char *failure_of(const char *setting, const char *fault)
 static const char *verdict_on(const char *fault)
 {
     const char *verdict = failure_of("WARMSTART_VULKAN_VALIDATE=1", fault);
-    if (strstr(verdict, "is not installed") && !test_in_ci())
-        test_skip("the validation layer is not installed");
+    if (strstr(verdict, "is not installed"))
+        test_skip_outside_ci("the validation layer is not installed");
     assert_has(verdict, "WS_DEVICE_ERROR: ");
     return verdict;
 }
