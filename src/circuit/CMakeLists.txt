@@ -18,6 +18,7 @@ target_sources(warmstart_objects PRIVATE
     lowering/draft.c
     lowering/forward.c
     lowering/program.c
+    lowering/reuse.c
     lowering/schedule.c
     lowering/stored.c
     plan.c

@@ -119,7 +119,7 @@ static ws_status fit_program(const ws_plan *plan, ws_program *program)
     bool fits = bytes + bytes / ROOM_BESIDE_VALUES <= plan->options.max_workspace_bytes;
     if (fits || plan->options.purpose == WS_FOR_ASSIGNMENTS)
         return WS_OK;
-    return ws_program_reuse_slots(program);
+    return ws_program_reuse_slots(program, UINT32_MAX);
 }
 
 static ws_status prepare(ws_plan *plan, ws_program *program, ws_tuning tuning)

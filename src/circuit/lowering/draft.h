@@ -7,6 +7,12 @@
 
 typedef WS_ARRAY(ws_term) ws_terms;
 
+/* A term, and the level after which it can be read. */
+typedef struct ws_operand {
+    ws_term term;
+    uint32_t level;
+} ws_operand;
+
 typedef struct ws_draft {
     uint32_t input_count; /* Instruction i defines the value input_count + i. */
     WS_ARRAY(ws_instruction) instructions;
@@ -18,7 +24,7 @@ typedef struct ws_draft {
     uint32_t *adjoints; /* Per literal, or NULL. */
 
     ws_map products;
-    ws_terms sorted, merged; /* Scratch space. */
+    WS_ARRAY(ws_operand) scratch;
 } ws_draft;
 
 /* A term that is just one value. */
@@ -27,22 +33,22 @@ static inline ws_term ws_single(uint32_t value)
     return (ws_term){value, WS_ID_TRUE};
 }
 
-ws_status ws_draft_init(ws_draft *draft, uint32_t input_count);
+/* `expected` is a guess at the count of instructions. */
+ws_status ws_draft_init(ws_draft *draft, uint32_t input_count, size_t expected);
 void ws_draft_free(ws_draft *draft);
 
 /* The value of one term. Asking for the same product again gives the same value. */
 ws_status ws_draft_product(ws_draft *draft, ws_term term, uint32_t *value);
 
-/* The value of the sum of any number of terms. It reorders them. */
-ws_status ws_draft_sum(ws_draft *draft, ws_term *terms, size_t count, uint32_t *value);
+/* The value of the sum of any number of terms. */
+ws_status ws_draft_sum(ws_draft *draft, const ws_term *terms, size_t count, uint32_t *value);
 
-/* Multiplies one or more single values, up to the last product, which is left as a term. It
- * reorders them. */
-ws_status ws_draft_factors(ws_draft *draft, ws_term *singles, size_t count, ws_term *term);
+/* Multiplies one or more single values, up to the last product, which is left as a term. */
+ws_status ws_draft_factors(ws_draft *draft, const ws_term *singles, size_t count, ws_term *term);
 
-/* The steps of ws_lower, in order. */
+/* The steps of ws_lower, in order. The last gives a program that keeps its values. */
 ws_status ws_lower_forward(const ws_circuit *circuit, ws_draft *draft);
 ws_status ws_lower_backward(const ws_circuit *circuit, ws_draft *draft);
-ws_status ws_schedule(const ws_draft *draft, bool keep_values, ws_program *program);
+ws_status ws_schedule(const ws_draft *draft, ws_program *program);
 
 #endif

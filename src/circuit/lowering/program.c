@@ -58,6 +58,7 @@ static ws_status count_roundings(const ws_draft *draft, ws_program *program)
     for (size_t index = 0; index < draft->instructions.count; index++) {
         const ws_term *terms = draft->instructions.items[index].terms;
         double worst = 0;
+        WS_UNROLL_TERMS
         for (int at = 0; at < WS_MAX_TERMS; at++)
             worst = WS_MAX(worst, counts[terms[at].left] + counts[terms[at].right]);
         counts[draft->input_count + index] = worst + 1;
@@ -73,27 +74,21 @@ static ws_status count_roundings(const ws_draft *draft, ws_program *program)
 
 /* A flow takes as long over a level as one block takes over WIDE_LEVEL instructions in shared
  * memory. So a narrower program keeps its values only if it would not fit there anyway. */
-static ws_status schedule(const ws_draft *draft, ws_lowering how, ws_program *program)
+static ws_status settle_slots(ws_lowering how, ws_program *program)
 {
-    size_t count = draft->instructions.count;
-    size_t width = how.few_rows && count >= LARGE_PROGRAM ? count / draft->deepest : 0;
+    size_t count = program->instruction_count;
+    size_t width = how.few_rows && count >= LARGE_PROGRAM ? count / program->level_count : 0;
     if (how.keep_values || width >= WIDE_LEVEL)
-        return ws_schedule(draft, true, program);
-
-    ws_program unscheduled = *program;
-    WS_TRY(ws_schedule(draft, false, program));
-    if (width < NARROW_LEVEL || program->slot_count <= SHARED_SLOTS)
         return WS_OK;
-
-    ws_program_free(program);
-    *program = unscheduled;
-    return ws_schedule(draft, true, program);
+    return ws_program_reuse_slots(program, width < NARROW_LEVEL ? UINT32_MAX : SHARED_SLOTS);
 }
 
 static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *draft,
                        ws_program *program)
 {
-    WS_TRY(ws_draft_init(draft, ws_first_gate_id(circuit) + program->seed_count));
+    /* Room that is not used costs no memory, where growing an array costs a copy in fresh pages. */
+    size_t expected = circuit->gates.count * (how.gradients ? 2 : 1);
+    WS_TRY(ws_draft_init(draft, ws_first_gate_id(circuit) + program->seed_count, expected));
     WS_TRY(ws_lower_forward(circuit, draft));
     if (how.gradients) {
         if (how.staged || program->seed_count)
@@ -101,7 +96,7 @@ static ws_status lower(const ws_circuit *circuit, ws_lowering how, ws_draft *dra
         WS_TRY(ws_lower_backward(circuit, draft));
     }
     WS_TRY(count_roundings(draft, program));
-    return schedule(draft, how, program);
+    return ws_schedule(draft, program);
 }
 
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program)
@@ -118,7 +113,7 @@ ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *progr
     ws_draft draft;
     ws_status status = lower(circuit, how, &draft, program);
     ws_draft_free(&draft);
-    return status;
+    return status == WS_OK ? settle_slots(how, program) : status;
 }
 
 void ws_program_free(ws_program *program)

@@ -18,11 +18,15 @@ typedef struct ws_instruction {
     ws_term terms[WS_MAX_TERMS];
 } ws_instruction;
 
+/* Goes before a loop over an instruction's terms. */
+#define WS_UNROLL_TERMS _Pragma("GCC unroll 4")
+
 static inline uint32_t ws_term_count(const ws_instruction *instruction)
 {
     uint32_t count = 1;
-    while (count < WS_MAX_TERMS && instruction->terms[count].left != WS_ID_FALSE)
-        count++;
+    WS_UNROLL_TERMS
+    for (int at = 1; at < WS_MAX_TERMS; at++)
+        count += instruction->terms[at].left != WS_ID_FALSE;
     return count;
 }
 
@@ -113,7 +117,8 @@ void ws_program_place_arrays(ws_program *program);
 ws_status ws_lower(const ws_circuit *circuit, ws_lowering how, ws_program *program);
 void ws_program_free(ws_program *program);
 
-/* Makes a program that keeps its values use each slot again after its last read. */
-ws_status ws_program_reuse_slots(ws_program *program);
+/* Makes a program that keeps its values use each slot again after its last read, unless it
+ * would still need more than `most_slots`. */
+ws_status ws_program_reuse_slots(ws_program *program, uint32_t most_slots);
 
 #endif
