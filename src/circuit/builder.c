@@ -24,14 +24,14 @@ void ws_builder_release(ws_builder *builder)
     ws_free(builder);
 }
 
-void ws_builder_set_line(ws_builder *builder, uint64_t line)
+void ws_builder_set_line(ws_builder *builder, uint32_t line)
 {
     builder->line = line;
 }
 
 void ws_builder_set_node(ws_builder *builder, uint32_t node)
 {
-    builder->line = (uint64_t)node + 1;
+    builder->line = node + 1;
     builder->lines_are_nodes = true;
 }
 
@@ -39,6 +39,18 @@ void ws_builder_declare_variables(ws_builder *builder, uint32_t variables)
 {
     builder->declared = true;
     builder->declared_variables = variables;
+}
+
+static inline ws_status reserve(ws_builder *builder, size_t gates, size_t edges)
+{
+    WS_TRY(ws_array_reserve(&builder->gates, gates));
+    WS_TRY(ws_array_reserve(&builder->lines, gates));
+    return ws_array_reserve(&builder->children, edges);
+}
+
+ws_status ws_builder_reserve(ws_builder *builder, size_t gates, size_t edges)
+{
+    return reserve(builder, gates, edges);
 }
 
 ws_status ws_builder_status(const ws_builder *builder)
@@ -92,27 +104,28 @@ ws_gate ws_builder_literal(ws_builder *builder, int32_t literal)
     return status == WS_OK ? gate : ws_builder_fail(builder, status);
 }
 
-bool ws_builder_has_gate(const ws_builder *builder, ws_gate gate)
-{
-    if (gate < WS_BUILDER_FIRST_GATE)
-        return gate < WS_ID_FIRST_LITERAL + 2 * builder->largest_variable;
-    return gate - WS_BUILDER_FIRST_GATE < builder->gates.count;
-}
-
-static ws_status make_room(ws_builder *builder, size_t child_count)
+static inline ws_status make_room(ws_builder *builder, size_t child_count)
 {
     if (builder->gates.count == WS_MAX_GATES)
         return ws_fail(WS_OVER_LIMIT, "the circuit is past the limit of %d gates", WS_MAX_GATES);
     if (child_count > WS_MAX_EDGES - builder->children.count)
         return ws_fail(WS_OVER_LIMIT, "the circuit is past the limit of %d edges", WS_MAX_EDGES);
 
-    WS_TRY(ws_array_reserve(&builder->gates, 1));
-    WS_TRY(ws_array_reserve(&builder->lines, 1));
-    return ws_array_reserve(&builder->children, child_count + 1);
+    return reserve(builder, 1, child_count + 1);
 }
 
-static ws_status add_gate(ws_builder *builder, bool is_and, const ws_gate *children, size_t count,
-                          ws_gate *gate)
+static ws_gate keep_gate(ws_builder *builder, bool is_and, uint32_t child_count)
+{
+    size_t index = builder->gates.count++;
+    builder->gates.items[index] =
+        (ws_circuit_gate){(uint32_t)builder->children.count, child_count, is_and};
+    builder->lines.items[builder->lines.count++] = builder->line;
+    builder->children.count += child_count;
+    return WS_BUILDER_FIRST_GATE + (uint32_t)index;
+}
+
+static inline ws_status add_gate(ws_builder *builder, bool is_and, const ws_gate *children,
+                                 size_t count, ws_gate *gate)
 {
     if (count && !children)
         return ws_fail(WS_INVALID, "a gate has %zu children, but `children` is NULL", count);
@@ -121,34 +134,29 @@ static ws_status add_gate(ws_builder *builder, bool is_and, const ws_gate *child
     ws_gate neutral = is_and ? WS_ID_TRUE : WS_ID_FALSE;
     uint32_t *kept = builder->children.items + builder->children.count;
     uint32_t kept_count = 0;
-    bool is_false = false;
-    bool all_true = true;
+    ws_gate least = UINT32_MAX;
+    ws_gate most = 0;
     for (size_t at = 0; at < count; at++) {
-        if (!ws_builder_has_gate(builder, children[at]))
-            return ws_fail(WS_INVALID, "child %zu, %u, is not a gate of this builder", at,
-                           children[at]);
-        if (children[at] != neutral) {
-            is_false |= children[at] == WS_ID_FALSE;
-            all_true &= children[at] == WS_ID_TRUE;
-            kept[kept_count++] = children[at];
-        }
+        ws_gate child = children[at];
+        if (!ws_builder_has_gate(builder, child))
+            return ws_fail(WS_INVALID, "child %zu, %u, is not a gate of this builder", at, child);
+        kept[kept_count] = child;
+        kept_count += child != neutral;
+        least = WS_MIN(least, child);
+        most = WS_MAX(most, child);
     }
 
-    if (is_false) {
+    if (is_and && least == WS_ID_FALSE)
         *gate = WS_ID_FALSE;
-    } else if (kept_count < 2 || all_true) {
-        *gate = kept_count ? kept[0] : neutral;
-    } else {
-        *gate = WS_BUILDER_FIRST_GATE + (uint32_t)builder->gates.count;
-        builder->gates.items[builder->gates.count++] =
-            (ws_circuit_gate){(uint32_t)builder->children.count, kept_count, is_and};
-        builder->lines.items[builder->lines.count++] = builder->line;
-        builder->children.count += kept_count;
-    }
+    else if (kept_count < 2 || most == WS_ID_TRUE)
+        *gate = kept_count ? most : neutral;
+    else
+        *gate = keep_gate(builder, is_and, kept_count);
     return WS_OK;
 }
 
-static ws_gate combine(ws_builder *builder, bool is_and, const ws_gate *children, size_t count)
+static inline ws_gate combine(ws_builder *builder, bool is_and, const ws_gate *children,
+                              size_t count)
 {
     if (!usable(builder))
         return WS_NO_GATE;

@@ -25,16 +25,21 @@ ws_circuit *ws_circuit_allocate(uint32_t variables)
 
 static ws_status rank_variables(ws_circuit *circuit)
 {
-    for (size_t at = 0; at < circuit->children.count; at++)
-        if (ws_id_is_literal(circuit, circuit->children.items[at]))
-            circuit->rank_count =
-                WS_MAX(circuit->rank_count, ws_id_variable(circuit->children.items[at]) + 1);
+    uint32_t first_gate = ws_first_gate_id(circuit);
+    uint32_t last_input = 0;
+    for (size_t at = 0; at < circuit->children.count; at++) {
+        uint32_t id = circuit->children.items[at];
+        uint32_t input = id & (0U - (id < first_gate));
+        last_input = WS_MAX(last_input, input);
+    }
 
-    uint32_t *ranks = circuit->ranks = ws_allocate(circuit->rank_count, sizeof *ranks);
+    uint32_t count = circuit->rank_count =
+        last_input < WS_ID_FIRST_LITERAL ? 0 : ws_id_variable(last_input) + 1;
+    uint32_t *ranks = circuit->ranks = ws_allocate(count, sizeof *ranks);
     if (!ranks)
         return WS_NO_MEMORY;
 
-    for (size_t at = 0; at < circuit->children.count; at++) {
+    for (size_t at = 0; at < circuit->children.count && circuit->used_variables < count; at++) {
         uint32_t id = circuit->children.items[at];
         if (ws_id_is_literal(circuit, id) && !ranks[ws_id_variable(id)])
             ranks[ws_id_variable(id)] = ++circuit->used_variables;
@@ -44,20 +49,22 @@ static ws_status rank_variables(ws_circuit *circuit)
 
 static ws_status find_depth(ws_circuit *circuit)
 {
-    uint32_t *depths = ws_allocate(circuit->gates.count, sizeof *depths);
+    /* The first stands for every input. */
+    uint32_t *depths = ws_allocate(circuit->gates.count + 1, sizeof *depths);
     if (!depths)
         return WS_NO_MEMORY;
 
-    uint32_t first_gate = ws_first_gate_id(circuit);
+    uint32_t last_input = ws_first_gate_id(circuit) - 1;
     for (size_t index = 0; index < circuit->gates.count; index++) {
         ws_circuit_gate gate = circuit->gates.items[index];
         const uint32_t *children = circuit->children.items + gate.first_child;
         uint32_t deepest = 0;
-        for (uint32_t at = 0; at < gate.child_count; at++)
-            if (children[at] >= first_gate)
-                deepest = WS_MAX(deepest, depths[children[at] - first_gate]);
+        for (uint32_t at = 0; at < gate.child_count; at++) {
+            uint32_t depth = depths[WS_MAX(children[at], last_input) - last_input];
+            deepest = WS_MAX(deepest, depth);
+        }
 
-        depths[index] = deepest + 1;
+        depths[index + 1] = deepest + 1;
         circuit->depth = WS_MAX(circuit->depth, deepest + 1);
     }
     ws_free(depths);

@@ -12,6 +12,7 @@ enum {
     WORD_BITS = 64,
     LEAF_WORDS = 4,
     LEAF_SHIFT = 8,
+    FEW_VARIABLES = 512,
     EMPTY = 0 /* The empty set, at any height. */
 };
 
@@ -30,7 +31,6 @@ typedef struct checker {
     ws_map known_leaves;
     ws_map known_branches;
     leaf wanted;
-    bool shares_leaves; /* Not where a set is one leaf, which costs less to keep than to look up. */
 
     ws_u32_array sets;  /* A stack of the operand lists of the unions in progress. */
     ws_u32_array ranks; /* The gate's literals. */
@@ -82,17 +82,15 @@ static ws_status unite_leaves(checker *state, const operands *from, uint32_t *re
             return WS_OK;
     }
 
-    *result = (uint32_t)state->leaves.count;
-    if (state->shares_leaves) {
-        uint64_t hash = ws_hash(&state->wanted, sizeof(leaf));
-        uint64_t known = ws_map_find(&state->known_leaves, hash, is_wanted, state);
-        if (known != WS_MAP_ABSENT) {
-            *result = (uint32_t)known;
-            return WS_OK;
-        }
-        WS_TRY(ws_map_add(&state->known_leaves, hash, *result));
+    uint64_t hash = ws_hash(&state->wanted, sizeof(leaf));
+    uint64_t index = ws_map_find(&state->known_leaves, hash, is_wanted, state);
+    if (index == WS_MAP_ABSENT) {
+        index = state->leaves.count;
+        WS_TRY(ws_array_push(&state->leaves, state->wanted));
+        WS_TRY(ws_map_add(&state->known_leaves, hash, index));
     }
-    return ws_array_push(&state->leaves, state->wanted);
+    *result = (uint32_t)index;
+    return WS_OK;
 }
 
 static ws_status find_branch(checker *state, branch wanted, uint32_t *result)
@@ -187,7 +185,6 @@ static ws_status check_gates(checker *state, const ws_circuit *circuit, uint32_t
     uint32_t height = 0;
     while (1U << (LEAF_SHIFT + height) < circuit->used_variables)
         height++;
-    state->shares_leaves = height > 0;
     WS_TRY(ws_array_push(&state->leaves, (leaf){0}));
     WS_TRY(ws_array_push(&state->branches, (branch){0}));
 
@@ -204,9 +201,61 @@ static ws_status check_gates(checker *state, const ws_circuit *circuit, uint32_t
     return WS_OK;
 }
 
+/* The variables of one word of ranks that some AND's children share. `words` has one for each input
+ * up to the last that is mentioned, and then one for each gate. */
+static uint64_t shared_in_word(const ws_circuit *circuit, uint32_t word, uint64_t *words)
+{
+    uint32_t inputs = WS_ID_FIRST_LITERAL + 2 * circuit->rank_count;
+    for (uint32_t id = WS_ID_FIRST_LITERAL; id < inputs; id++) {
+        uint32_t rank = ws_rank_of(circuit, ws_id_variable(id));
+        if (rank != WS_UNRANKED)
+            words[id] = rank / WORD_BITS == word ? 1ULL << rank % WORD_BITS : 0;
+    }
+
+    uint32_t skipped = ws_first_gate_id(circuit) - inputs;
+    uint64_t shared = 0;
+    for (size_t index = 0; index < circuit->gates.count; index++) {
+        ws_circuit_gate gate = circuit->gates.items[index];
+        const uint32_t *children = circuit->children.items + gate.first_child;
+        uint64_t once = 0;
+        uint64_t twice = 0;
+        for (uint32_t at = 0; at < gate.child_count; at++) {
+            uint64_t bits = words[children[at] - (children[at] >= inputs) * skipped];
+            twice |= once & bits;
+            once |= bits;
+        }
+        words[inputs + index] = once;
+        shared |= twice * gate.is_and;
+    }
+    return shared;
+}
+
+/* With few variables, a pass for each word of them is quicker than the tries, which are then needed
+ * only to name an overlap. */
+static ws_status check_by_words(const ws_circuit *circuit, bool *passed)
+{
+    uint64_t *words =
+        ws_allocate(WS_ID_FIRST_LITERAL + 2 * (size_t)circuit->rank_count + circuit->gates.count,
+                    sizeof *words);
+    if (!words)
+        return WS_NO_MEMORY;
+
+    *passed = true;
+    for (uint32_t word = 0; *passed && word * WORD_BITS < circuit->used_variables; word++)
+        *passed = shared_in_word(circuit, word, words) == 0;
+    ws_free(words);
+    return WS_OK;
+}
+
 ws_status ws_find_overlap(const ws_circuit *circuit, ws_overlap *overlap)
 {
     *overlap = (ws_overlap){0};
+    bool passed = false;
+    if (circuit->used_variables <= FEW_VARIABLES)
+        WS_TRY(check_by_words(circuit, &passed));
+    if (passed)
+        return WS_OK;
+
     checker state = {0};
     uint32_t *scopes = ws_allocate(circuit->gates.count, sizeof *scopes);
     ws_status status = scopes ? check_gates(&state, circuit, scopes, overlap) : WS_NO_MEMORY;

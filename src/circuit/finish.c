@@ -10,25 +10,26 @@
 /* A gate whose children are being visited. */
 typedef struct visit {
     uint32_t index;
-    uint32_t next_child;
+    uint32_t next_child, end; /* Among the builder's children. */
 } visit;
 
 typedef struct extraction {
     const ws_builder *builder;
     ws_circuit *circuit;
-    uint32_t *ids; /* For each of the builder's gates, its id in the circuit, or 0 before that. */
+    /* For each of the builder's gates, its id in the circuit, or 0 before that. */
+    uint32_t *ids;
     WS_ARRAY(visit) path;
 } extraction;
 
 /* Puts the place in front of this thread's message. */
 static ws_status fail_at(const ws_builder *builder, ws_status status, const char *name,
-                         uint64_t line)
+                         uint32_t line)
 {
     if (line && builder->lines_are_nodes)
-        return ws_fail(status, "%s: node %" PRIu64 ": %s", name ? name : "circuit", line - 1,
+        return ws_fail(status, "%s: node %" PRIu32 ": %s", name ? name : "circuit", line - 1,
                        ws_last_error());
     if (line)
-        return ws_fail(status, "%s:%" PRIu64 ": %s", name ? name : "circuit", line,
+        return ws_fail(status, "%s:%" PRIu32 ": %s", name ? name : "circuit", line,
                        ws_last_error());
     return name ? ws_fail(status, "%s: %s", name, ws_last_error()) : status;
 }
@@ -58,14 +59,18 @@ static ws_status count_variables(const ws_builder *builder, const ws_circuit_opt
     return WS_OK;
 }
 
-static bool is_pending(const extraction *state, ws_gate gate)
+/* 0 if it is a gate that is not copied yet. */
+static inline uint32_t id_of(const uint32_t *ids, ws_gate gate)
 {
-    return gate >= WS_BUILDER_FIRST_GATE && !state->ids[gate - WS_BUILDER_FIRST_GATE];
+    uint32_t of_gate = 0U - (gate >= WS_BUILDER_FIRST_GATE);
+    return (ids[(gate - WS_BUILDER_FIRST_GATE) & of_gate] & of_gate) | (gate & ~of_gate);
 }
 
-static uint32_t id_of(const extraction *state, ws_gate gate)
+static inline visit visit_of(const ws_builder *builder, ws_gate gate)
 {
-    return gate < WS_BUILDER_FIRST_GATE ? gate : state->ids[gate - WS_BUILDER_FIRST_GATE];
+    uint32_t index = gate - WS_BUILDER_FIRST_GATE;
+    ws_circuit_gate found = builder->gates.items[index];
+    return (visit){index, found.first_child, found.first_child + found.child_count};
 }
 
 static void copy_gate(extraction *state, uint32_t index)
@@ -73,34 +78,42 @@ static void copy_gate(extraction *state, uint32_t index)
     ws_circuit *circuit = state->circuit;
     ws_circuit_gate gate = state->builder->gates.items[index];
     const uint32_t *children = state->builder->children.items + gate.first_child;
+    uint32_t *copies = circuit->children.items + circuit->children.count;
+    for (uint32_t at = 0; at < gate.child_count; at++)
+        copies[at] = id_of(state->ids, children[at]);
 
     gate.first_child = (uint32_t)circuit->children.count;
-    for (uint32_t at = 0; at < gate.child_count; at++)
-        circuit->children.items[circuit->children.count++] = id_of(state, children[at]);
-
+    circuit->children.count += gate.child_count;
     state->ids[index] = ws_first_gate_id(circuit) + (uint32_t)circuit->gates.count;
     circuit->gates.items[circuit->gates.count++] = gate;
 }
 
-static ws_status copy_root(extraction *state, ws_gate root)
+static ws_status copy_below(extraction *state, ws_gate root)
 {
-    if (is_pending(state, root))
-        WS_TRY(ws_array_push(&state->path, (visit){root - WS_BUILDER_FIRST_GATE, 0}));
+    const uint32_t *children = state->builder->children.items;
+    const uint32_t *ids = state->ids;
+    for (visit top = visit_of(state->builder, root);;) {
+        while (top.next_child < top.end && id_of(ids, children[top.next_child]))
+            top.next_child++;
 
-    while (state->path.count) {
-        visit *top = &state->path.items[state->path.count - 1];
-        ws_circuit_gate gate = state->builder->gates.items[top->index];
-        if (top->next_child == gate.child_count) {
-            copy_gate(state, top->index);
-            state->path.count--;
+        if (top.next_child < top.end) {
+            ws_gate child = children[top.next_child++];
+            WS_TRY(ws_array_push(&state->path, top));
+            top = visit_of(state->builder, child);
             continue;
         }
-
-        ws_gate child = state->builder->children.items[gate.first_child + top->next_child++];
-        if (is_pending(state, child))
-            WS_TRY(ws_array_push(&state->path, (visit){child - WS_BUILDER_FIRST_GATE, 0}));
+        copy_gate(state, top.index);
+        if (!state->path.count)
+            return WS_OK;
+        top = state->path.items[--state->path.count];
     }
-    return ws_array_push(&state->circuit->roots, id_of(state, root));
+}
+
+static ws_status copy_root(extraction *state, ws_gate root)
+{
+    if (root >= WS_BUILDER_FIRST_GATE && !id_of(state->ids, root))
+        WS_TRY(copy_below(state, root));
+    return ws_array_push(&state->circuit->roots, id_of(state->ids, root));
 }
 
 static ws_status check_decomposable(const extraction *state, const char *name)
@@ -114,7 +127,7 @@ static ws_status check_decomposable(const extraction *state, const char *name)
     while (state->ids[index] != overlap.gate)
         index++;
 
-    uint64_t line = state->builder->lines.items[index];
+    uint32_t line = state->builder->lines.items[index];
     ws_set_error("not decomposable: two children of this AND share variable %u", overlap.variable);
     if (!line)
         ws_set_error("gate %u: %s", WS_BUILDER_FIRST_GATE + index, ws_last_error());
@@ -125,7 +138,7 @@ static ws_status extract(extraction *state, const ws_gate *roots, size_t root_co
                          const char *name)
 {
     const ws_builder *builder = state->builder;
-    state->ids = ws_allocate(builder->gates.count, sizeof *state->ids);
+    state->ids = ws_allocate(builder->gates.count + 1, sizeof *state->ids);
     if (!state->ids)
         return WS_NO_MEMORY;
     WS_TRY(ws_array_reserve(&state->circuit->gates, builder->gates.count));

@@ -27,6 +27,19 @@ static void add(hasher *state, uint32_t word)
         flush(state);
 }
 
+static void add_all(hasher *restrict state, const uint32_t *restrict words, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        size_t size = WS_MIN(count - done, BLOCK_WORDS - state->count);
+        for (size_t at = 0; at < size; at++)
+            state->block[state->count + at] = ws_little_endian(words[done + at]);
+        done += size;
+        state->count += size;
+        if (state->count == BLOCK_WORDS)
+            flush(state);
+    }
+}
+
 ws_key ws_digest_gates(const ws_circuit *circuit)
 {
     hasher state = {0};
@@ -34,10 +47,8 @@ ws_key ws_digest_gates(const ws_circuit *circuit)
     add(&state, (uint32_t)circuit->gates.count);
     for (size_t at = 0; at < circuit->gates.count; at++)
         add(&state, ws_gate_word(circuit->gates.items[at]));
-    for (size_t at = 0; at < circuit->children.count; at++)
-        add(&state, circuit->children.items[at]);
-    for (size_t at = 0; at < circuit->roots.count; at++)
-        add(&state, circuit->roots.items[at]);
+    add_all(&state, circuit->children.items, circuit->children.count);
+    add_all(&state, circuit->roots.items, circuit->roots.count);
     flush(&state);
     return state.key;
 }

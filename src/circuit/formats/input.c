@@ -33,6 +33,7 @@ ws_status ws_input_open(ws_byte_input *input, const ws_source *source)
 {
     if (!source->path) {
         input->flow = (ws_flow){.in = source->data, .in_size = source->size, .last = true};
+        input->source_size = source->size;
         return WS_OK;
     }
 
@@ -44,9 +45,11 @@ ws_status ws_input_open(ws_byte_input *input, const ws_source *source)
         input->owns_descriptor = true;
     }
 
-    struct stat facts;
+    struct stat facts = {0};
     if (fstat(input->descriptor, &facts) == 0 && S_ISDIR(facts.st_mode))
         return ws_fail_errno(EISDIR, "cannot read %s", ws_source_name(source));
+    if (S_ISREG(facts.st_mode))
+        input->source_size = (uint64_t)facts.st_size;
 
     input->chunk = ws_allocate(CHUNK_BYTES, 1);
     return input->chunk ? WS_OK : WS_NO_MEMORY;

@@ -25,7 +25,8 @@ typedef struct ws_byte_input {
     uint64_t consumed; /* Bytes into and out of the decoder. */
     uint64_t produced;
     uint8_t peeked;
-    size_t peeked_size; /* 1 while that byte is still to be read. */
+    size_t peeked_size;   /* 1 while that byte is still to be read. */
+    uint64_t source_size; /* Before decompression. 0 if it is not known. */
 } ws_byte_input;
 
 /* Close the input even if this fails. */

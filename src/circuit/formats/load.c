@@ -5,6 +5,9 @@
 #include "circuit/formats/reader.h"
 #include "circuit/formats/saved.h"
 
+/* Few files are denser than this. Past the last, arrays are so large that they grow in place. */
+enum { BYTES_PER_GATE = 12, BYTES_PER_EDGE = 4, MOST_EXPECTED_BYTES = 32 << 20 };
+
 /* Whether a header ends the line, as when a shell command was pasted in front of it. */
 static bool line_hides_header(ws_tokens *tokens)
 {
@@ -80,6 +83,11 @@ static ws_status read_circuit(ws_reader *reader, const ws_circuit_options *optio
         return ws_fail_at(status, options->name, 1, "%s", ws_last_error());
     if (first_byte == WS_SAVED_FIRST_BYTE)
         return ws_read_saved(&reader->tokens.input, reader->builder, options, circuit);
+
+    size_t bytes = (size_t)WS_MIN(reader->tokens.input.source_size, MOST_EXPECTED_BYTES);
+    status = ws_builder_reserve(reader->builder, bytes / BYTES_PER_GATE, bytes / BYTES_PER_EDGE);
+    if (status != WS_OK)
+        return ws_fail_at(status, options->name, 1, "%s", ws_last_error());
 
     ws_gate root = WS_NO_GATE;
     WS_TRY(read_any_format(reader, &root));

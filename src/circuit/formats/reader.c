@@ -42,17 +42,12 @@ ws_status ws_reader_list(ws_reader *reader, ws_gate gate)
     return ws_array_push(&reader->listed, (ws_listed_node){.gate = gate});
 }
 
-ws_gate ws_reader_use(ws_reader *reader, size_t index)
-{
-    ws_listed_node *node = &reader->listed.items[index];
-    reader->used_count += !node->used;
-    node->used = true;
-    return node->gate;
-}
-
 size_t ws_reader_unused(const ws_reader *reader)
 {
-    return reader->listed.count - 1 - reader->used_count;
+    size_t unused = 0;
+    for (size_t index = 0; index + 1 < reader->listed.count; index++)
+        unused += !reader->listed.items[index].used;
+    return unused;
 }
 
 ws_gate ws_reader_last(const ws_reader *reader)

@@ -23,7 +23,6 @@ typedef struct ws_reader {
 
     ws_u32_array children; /* Scratch space for one gate. */
     WS_ARRAY(ws_listed_node) listed;
-    size_t used_count;
 } ws_reader;
 
 ws_status ws_read_c2d(ws_reader *reader, ws_gate *root);
@@ -49,7 +48,11 @@ ws_status ws_reader_check_gate(ws_reader *reader, uint32_t line, ws_gate gate);
 ws_status ws_reader_list(ws_reader *reader, ws_gate gate);
 
 /* The gate of a listed node, which now has a parent. */
-ws_gate ws_reader_use(ws_reader *reader, size_t index);
+static inline ws_gate ws_reader_use(ws_reader *reader, size_t index)
+{
+    reader->listed.items[index].used = true;
+    return reader->listed.items[index].gate;
+}
 
 /* How many listed nodes, the last apart, have no parent. */
 size_t ws_reader_unused(const ws_reader *reader);

@@ -4,8 +4,8 @@
 #include "circuit/formats/ids.h"
 #include "circuit/formats/reader.h"
 
-static ws_status read_reference(ws_reader *reader, const ws_ids *ids, const char *what,
-                                ws_gate *gate)
+static inline ws_status read_reference(ws_reader *reader, const ws_ids *ids, const char *what,
+                                       ws_gate *gate)
 {
     int64_t id = 0;
     WS_TRY(ws_tokens_integer(&reader->tokens, what, 0, WS_MAX_INTEGER, &id));

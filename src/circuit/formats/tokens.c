@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <warmstart/circuit.h>
 
 #include "base/log.h"
 #include "base/portable.h"
@@ -76,7 +75,7 @@ static ws_status read_more(ws_tokens *tokens)
 {
     if (tokens->window.count > (size_t)MAX_LINE_MIB << 20)
         return ws_fail(WS_OVER_LIMIT, "the line is longer than the limit of %d MiB", MAX_LINE_MIB);
-    WS_TRY(ws_array_reserve(&tokens->window, READ_BYTES));
+    WS_TRY(ws_array_reserve(&tokens->window, READ_BYTES + WS_SCAN_BYTES));
 
     char *fresh = tokens->window.items + tokens->window.count;
     size_t size = 0;
@@ -89,6 +88,7 @@ static ws_status read_more(ws_tokens *tokens)
         WS_TRY(refuse_binary(tokens, fresh, size));
     }
 
+    memset(fresh + size, 0, WS_SCAN_BYTES);
     tokens->window.count += size;
     const char *newline = ws_find_last(fresh, '\n', size);
     tokens->lines_end = newline ? newline + 1 : NULL;
@@ -224,8 +224,8 @@ static ws_status fail_expected(ws_tokens *tokens, const char *start, const char 
                           tokens->unterminated ? "; the file may be cut short" : "");
 }
 
-ws_status ws_tokens_integer(ws_tokens *tokens, const char *what, int64_t least, int64_t most,
-                            int64_t *value)
+ws_status ws_tokens_any_integer(ws_tokens *tokens, const char *what, int64_t least, int64_t most,
+                                int64_t *value)
 {
     const char *start = tokens->at;
     if (!scan_integer(tokens, value) || *value < least)
@@ -237,7 +237,7 @@ ws_status ws_tokens_integer(ws_tokens *tokens, const char *what, int64_t least, 
     return WS_OK;
 }
 
-ws_status ws_tokens_literal(ws_tokens *tokens, bool or_zero, int32_t *literal)
+ws_status ws_tokens_any_literal(ws_tokens *tokens, bool or_zero, int32_t *literal)
 {
     const char *start = tokens->at;
     int64_t value = 0;

@@ -8,11 +8,17 @@
 #ifndef WS_FORMATS_TOKENS_H
 #define WS_FORMATS_TOKENS_H
 
+#include <warmstart/circuit.h>
+
 #include "base/array.h"
+#include "base/portable.h"
 #include "circuit/formats/input.h"
 
 /* The largest integer that is read: 18 digits. */
 #define WS_MAX_INTEGER INT64_C(999999999999999999)
+
+/* This many bytes can be read from any place in a line. */
+enum { WS_SCAN_BYTES = 8 };
 
 typedef struct ws_tokens {
     const char *at;
@@ -95,13 +101,64 @@ bool ws_tokens_accept(ws_tokens *tokens, const char *text);
 
 ws_quoted ws_quote(ws_word word);
 
+/* Reads the usual number, of 1 to 7 digits before a space or a newline, with no branch on its
+ * length. Gives its end, or NULL if the text is anything else. */
+static inline const char *ws_scan_short_number(const char *text, uint32_t *value)
+{
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    uint32_t halves[2];
+    memcpy(halves, text, sizeof halves);
+    uint64_t digits = (ws_little_endian(halves[0]) | (uint64_t)ws_little_endian(halves[1]) << 32) ^
+                      each_byte * '0';
+
+    /* A byte's top bit is set if it is over 9. A carry spoils only the bytes after such a one. */
+    uint64_t others = (digits | (digits + each_byte * (0x80 - 10))) & each_byte * 0x80;
+    unsigned length = others ? (unsigned)__builtin_ctzll(others) / 8 : 0;
+    if (length == 0 || ((text[length] != ' ') & (text[length] != '\n')))
+        return NULL;
+
+    /* With zeros in front, neighbours join into pairs, fours and the whole. */
+    digits <<= 64 - 8 * length;
+    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (uint32_t)(digits * 10000 + (digits >> 32));
+    return text + length;
+}
+
+/* The two below, for any text and with their messages. */
+ws_status ws_tokens_any_integer(ws_tokens *tokens, const char *what, int64_t least, int64_t most,
+                                int64_t *value);
+ws_status ws_tokens_any_literal(ws_tokens *tokens, bool or_zero, int32_t *literal);
+
 /* Takes an integer from `least` to `most`. `what` names it in messages, such as "a node id". A
  * larger one is WS_OVER_LIMIT. */
-ws_status ws_tokens_integer(ws_tokens *tokens, const char *what, int64_t least, int64_t most,
-                            int64_t *value);
+static inline ws_status ws_tokens_integer(ws_tokens *tokens, const char *what, int64_t least,
+                                          int64_t most, int64_t *value)
+{
+    uint32_t size = 0;
+    const char *end = ws_scan_short_number(tokens->at + (*tokens->at == ' '), &size);
+    if (!end || size < least || size > most)
+        return ws_tokens_any_integer(tokens, what, least, most, value);
+
+    tokens->at = end;
+    *value = size;
+    return WS_OK;
+}
 
 /* Takes a literal within the library's limit, or 0 if `or_zero`. */
-ws_status ws_tokens_literal(ws_tokens *tokens, bool or_zero, int32_t *literal);
+static inline ws_status ws_tokens_literal(ws_tokens *tokens, bool or_zero, int32_t *literal)
+{
+    const char *start = tokens->at + (*tokens->at == ' ');
+    bool negative = *start == '-';
+    uint32_t size = 0;
+    const char *end = ws_scan_short_number(start + negative, &size);
+    if (!end || size < !or_zero || size > WS_MAX_VARIABLES)
+        return ws_tokens_any_literal(tokens, or_zero, literal);
+
+    tokens->at = end;
+    *literal = (int32_t)size * (1 - 2 * negative);
+    return WS_OK;
+}
 
 /* Fails if the line has another word. */
 ws_status ws_tokens_end_line(ws_tokens *tokens);
