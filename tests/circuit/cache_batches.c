@@ -60,10 +60,11 @@ static void fill_one_row(size_t row, uint64_t *seed)
     batch_free(&one);
 }
 
-static void prepare(bool emulate, size_t workspace_bytes)
+/* The circuits get the slots that follow `empty_slots` others. */
+static void prepare_after(uint32_t empty_slots, bool emulate, size_t workspace_bytes)
 {
     ws_circuit_cache_options options = {.struct_size = sizeof options,
-                                        .slots = CIRCUITS,
+                                        .slots = empty_slots + CIRCUITS,
                                         .max_variables = MOST_VARIABLES,
                                         .max_roots = MOST_ROOTS,
                                         .smoothing =
@@ -72,9 +73,12 @@ static void prepare(bool emulate, size_t workspace_bytes)
     ws_circuit_cache_release(cache);
     assert_ok(ws_circuit_cache_create_tuned(test_device, &options, emulate, &cache));
 
+    ws_claim outcome;
+    for (uint32_t at = 0; at < empty_slots; at++)
+        assert_ok(ws_circuit_cache_claim(cache, stream, CIRCUITS + at, &sent.handles[0], &outcome));
+
     uint64_t seed = 8;
     for (uint32_t at = 0; at < CIRCUITS; at++) {
-        ws_claim outcome;
         random_formula(&seed, MOST_VARIABLES - at % 5, at % 3 ? 1 : MOST_ROOTS, &formulas[at]);
         assert_ok(ws_circuit_cache_claim(cache, stream, at, &sent.handles[at], &outcome));
         assert_ok(ws_circuit_cache_store(cache, stream, sent.handles[at], formulas[at].circuit));
@@ -85,6 +89,11 @@ static void prepare(bool emulate, size_t workspace_bytes)
         fill_one_row(row, &seed);
     }
     buffer = buffer_of(&sent, sizeof sent);
+}
+
+static void prepare(bool emulate, size_t workspace_bytes)
+{
+    prepare_after(0, emulate, workspace_bytes);
 }
 
 /* Rows of the circuit `stale`, if there is one, must say so. Resets the buffer. */
@@ -132,6 +141,17 @@ TEST(rows_of_different_circuits_agree_with_enumeration)
             assert_ok(evaluate(rows, on_device));
             check_rows(rows, CIRCUITS);
         }
+        ws_buffer_release(buffer);
+    }
+}
+
+TEST(slots_on_either_side_of_16_bits_are_found)
+{
+    for (uint32_t last = WS_MOST_NARROW_SLOTS - 1; last <= WS_MOST_NARROW_SLOTS; last++) {
+        prepare_after(last + 1 - CIRCUITS, false, 0);
+        assert_int_equal(ws_cached_slot(sent.handles[CIRCUITS - 1]), last);
+        assert_ok(evaluate(ROWS, false));
+        check_rows(ROWS, CIRCUITS);
         ws_buffer_release(buffer);
     }
 }
@@ -282,6 +302,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         with_stream(rows_of_different_circuits_agree_with_enumeration),
+        with_stream(slots_on_either_side_of_16_bits_are_found),
         with_stream(a_captured_batch_follows_its_handles_and_outlives_the_cache),
         with_stream(tables_too_narrow_for_a_circuit_are_refused),
         with_stream(a_warm_step_makes_no_allocation_transfer_or_synchronisation),

@@ -46,9 +46,9 @@ ws_status ws_cache_load_mixed(ws_circuit_cache *cache, bool emulate)
     return ws_gpu_load_kernel(cache->device, variant, WS_KERNEL_MIXED, &cache->mixed);
 }
 
-/* Runs the call's rows. Their slots are in the mixture, or else `listed` is 0. */
+/* Runs the call's rows. `slots` are those that the mixture lists, or NULL if it lists none. */
 static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const ws_call *call,
-                             ws_mixture *mixture, size_t listed, uint32_t most_values)
+                             ws_mixture *mixture, const uint32_t *slots, uint32_t most_values)
 {
     ws_launch launch = {.struct_size = sizeof launch, .arg_count = WS_PARAMETER_COUNT + 1};
     size_t rows = call->settings.row_count;
@@ -65,7 +65,7 @@ static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const w
 
     ws_buffer *directory;
     ws_arg args[WS_PARAMETER_COUNT + 1];
-    WS_TRY(ws_cache_lease(cache, cache->directory, mixture->slots, listed, &directory));
+    WS_TRY(ws_cache_lease(cache, cache->directory, slots, slots ? rows : 0, &directory));
     memcpy(args, call->args, sizeof call->args);
     args[WS_PARAMETER_PROGRAM] = ws_arg_read(directory);
     args[WS_PARAMETER_WORKSPACE] = ws_arg_write(cache->workspace);
@@ -78,10 +78,32 @@ static ws_status launch_rows(ws_circuit_cache *cache, ws_stream *stream, const w
     return status;
 }
 
+static ws_status launch_listed(ws_circuit_cache *cache, ws_stream *stream, const ws_call *call,
+                               ws_mixture *mixture, const ws_cached *handles)
+{
+    uint32_t slots[WS_MOST_LISTED_ROWS];
+    uint32_t most_values = 0;
+    for (size_t at = 0; at < call->settings.row_count; at++) {
+        slots[at] = ws_cached_slot(handles[at]);
+        if (ws_mixed_is_narrow(mixture))
+            mixture->slots.narrow[at] = (unsigned short)slots[at];
+        else
+            mixture->slots.wide[at] = slots[at];
+
+        const ws_cache_slot *slot = &cache->slots[slots[at]];
+        mixture->scratch_bytes = WS_MAX(mixture->scratch_bytes, slot->scratch_bytes);
+        most_values = WS_MAX(most_values, slot->plan->settings.slot_count);
+    }
+    return launch_rows(cache, stream, call, mixture, slots, most_values);
+}
+
 static ws_status check_handles(ws_circuit_cache *cache, const ws_cached *handles,
                                const ws_settings *settings)
 {
     for (size_t row = 0; row < settings->row_count; row++) {
+        if (row && handles[row] == handles[row - 1])
+            continue;
+
         ws_cache_slot *slot;
         ws_status status = ws_cache_use(cache, handles[row], &slot);
         if (status != WS_OK)
@@ -101,21 +123,15 @@ static ws_status enqueue(ws_circuit_cache *cache, ws_stream *stream, const ws_ca
     ws_mixture mixture = {.workspace_bytes = cache->options.workspace_bytes,
                           .slot_count = cache->options.slots};
     if (!handles)
-        return launch_rows(cache, stream, call, &mixture, 0, cache->most_values);
+        return launch_rows(cache, stream, call, &mixture, NULL, cache->most_values);
 
     size_t rows = settings->row_count;
-    size_t rows_per_launch = ws_divide_up(rows, ws_divide_up(rows, WS_MOST_LISTED_ROWS));
+    size_t most_rows = WS_MOST_LISTED_ROWS / (ws_mixed_is_narrow(&mixture) ? 1 : 2);
+    size_t rows_per_launch = ws_divide_up(rows, ws_divide_up(rows, most_rows));
     WS_TRY(check_handles(cache, handles, settings));
     for (; settings->first_row < rows; settings->first_row += rows_per_launch) {
-        uint32_t most_values = 0;
         settings->row_count = WS_MIN(rows_per_launch, rows - settings->first_row);
-        for (size_t at = 0; at < settings->row_count; at++) {
-            mixture.slots[at] = ws_cached_slot(handles[settings->first_row + at]);
-            const ws_cache_slot *slot = &cache->slots[mixture.slots[at]];
-            mixture.scratch_bytes = WS_MAX(mixture.scratch_bytes, slot->scratch_bytes);
-            most_values = WS_MAX(most_values, slot->plan->settings.slot_count);
-        }
-        WS_TRY(launch_rows(cache, stream, call, &mixture, settings->row_count, most_values));
+        WS_TRY(launch_listed(cache, stream, call, &mixture, handles + settings->first_row));
     }
     return WS_OK;
 }

@@ -18,16 +18,24 @@ typedef struct ws_directory {
 } ws_directory;
 
 /* Slots that the host chose travel with the launch, which spares a transfer. This many fit the
- * 4 KB of parameters that every driver allows. */
-enum { WS_MOST_LISTED_ROWS = 768 };
+ * 4 KB of parameters that every driver allows, or half as many if they need more than 16 bits. */
+enum { WS_MOST_LISTED_ROWS = 1536, WS_MOST_NARROW_SLOTS = 1 << 16 };
 
 typedef struct ws_mixture {
     ws_u64 workspace_bytes;
     ws_u64 scratch_bytes; /* Enough for any listed row. */
     ws_u32 slot_count;
     ws_u32 shared_bytes; /* For values. */
-    ws_u32 slots[WS_MOST_LISTED_ROWS];
+    union {
+        unsigned short narrow[WS_MOST_LISTED_ROWS];
+        ws_u32 wide[WS_MOST_LISTED_ROWS / 2];
+    } slots;
 } ws_mixture;
+
+WS_INLINE bool ws_mixed_is_narrow(const ws_mixture *mixture)
+{
+    return mixture->slot_count <= WS_MOST_NARROW_SLOTS;
+}
 
 WS_INLINE ws_u64 ws_mixed_scratch_bytes(const ws_job *call, const ws_mixture *mixture)
 {
@@ -48,8 +56,10 @@ WS_INLINE const ws_resident *ws_mixed_resident(const ws_job *call, const ws_mixt
 {
     const ws_resident *residents = (const ws_resident *)(call->program + sizeof(ws_directory));
     const ws_u64 *handles = (const ws_u64 *)call->tables[WS_TABLE_CIRCUIT];
+    ws_u64 listed = row - call->settings.first_row;
     if (!handles)
-        return &residents[mixture->slots[row - call->settings.first_row]];
+        return &residents[ws_mixed_is_narrow(mixture) ? mixture->slots.narrow[listed]
+                                                      : mixture->slots.wide[listed]];
 
     ws_u64 handle = handles[ws_job_index(call, WS_TABLE_CIRCUIT, row, 0)];
     ws_u32 slot = (ws_u32)handle;
