@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "circuit_input.h"
+#include "common/files.h"
 
 static cli_result save(const cli_arguments *arguments, const cli_circuit *input, const char *path)
 {
@@ -28,6 +29,7 @@ static cli_result run_command(const cli_arguments *arguments)
     const char *path = cli_value(arguments, OPTION(OUTPUT));
     if (!path)
         return cli_misuse("-o is needed, to name the file to write");
+    CLI_TRY(cli_check_output_path(path));
 
     cli_circuit input;
     cli_result result = cli_circuit_read(arguments, &input);

@@ -81,9 +81,18 @@ static void create_temporary(cli_output *output)
     }
 }
 
+cli_result cli_check_output_path(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return cli_misuse("an output must be a file, and - is not one; for that name, write ./-");
+    return CLI_DONE;
+}
+
 cli_result cli_output_open(cli_output *output, const char *path)
 {
     *output = (cli_output){.path = path};
+    CLI_TRY(cli_check_output_path(path));
+
     struct stat facts;
     bool exists = stat(path, &facts) == 0;
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT)

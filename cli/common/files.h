@@ -26,6 +26,9 @@ typedef struct cli_output {
     char *temporary;
 } cli_output;
 
+/* Refuses "-", which as an input is no file. Standard output is for the command's report. */
+cli_result cli_check_output_path(const char *path);
+
 cli_result cli_output_open(cli_output *output, const char *path);
 
 /* Fails if any write to `file` did. */

@@ -94,6 +94,7 @@ TEST(saved_circuit_keeps_its_variables)
     assert_string_equal(last.err, "");
 
     assert_refused(2, "circuit save or.d4", "-o is needed");
+    assert_refused(2, "circuit save or.d4 -o -", "must be a file");
     assert_refused(1, "circuit save or.d4 -o absent/or.wsc", "cannot write absent/or.wsc");
     assert_refused(1, "circuit save absent.d4 -o or.wsc", "cannot open absent.d4");
     assert_prints("circuit count or.wsc", "6\n");

@@ -229,6 +229,7 @@ TEST(what_cannot_be_embedded_is_named)
 
 #define EMBED "kernel", "embed", "-o", "out.c"
     assert_complains(run(2, "kernel", "embed", "a.cu"), "-o is needed");
+    assert_complains(run(2, "kernel", "embed", "a.cu", "-o", "-"), "must be a file");
     assert_complains(run(2, EMBED, "a.cu", "--depfile=out.c"), "both name out.c");
     assert_complains(run(2, EMBED, "notes.txt"), "notes.txt");
     assert_complains(run(1, EMBED, "absent.cu"), "absent.cu");
