@@ -46,9 +46,8 @@ static bool passes(ws_plan_options options)
     return result == CLI_DONE;
 }
 
-static void one_number_that_is_off_fails_a_cell(void **state)
+TEST(one_number_that_is_off_fails_a_cell)
 {
-    (void)state;
     for (int table = BENCH_FIRST_OUTPUT; table < BENCH_TABLES; table++) {
         double *last = &work.tables[table][bench_workload_size(&work, table) - 1];
         double right = *last;
@@ -66,24 +65,21 @@ static void one_number_that_is_off_fails_a_cell(void **state)
     assert_true(passes((ws_plan_options){.type = WS_F64}));
 }
 
-static void a_plan_that_skips_smoothing_fails_a_smoothed_cell(void **state)
+TEST(a_plan_that_skips_smoothing_fails_a_smoothed_cell)
 {
-    (void)state;
     assert_false(passes((ws_plan_options){.as_written = true}));
 }
 
-static void outputs_that_were_never_written_fail(void **state)
+TEST(outputs_that_were_never_written_fail)
 {
-    (void)state;
     bench_cell cell = {0};
     bench_cell_fill(&cell, &work);
     assert_int_equal(bench_workload_check(&work, WS_F64, cell.tables), CLI_FAILED);
     bench_cell_free(&cell);
 }
 
-static void masks_leave_every_row_a_model(void **state)
+TEST(masks_leave_every_row_a_model)
 {
-    (void)state;
     assert_int_equal(bench_workload_mask(&work), CLI_DONE);
     for (size_t row = 0; row < ROWS; row++) {
         size_t first = row * work.variables;

@@ -52,9 +52,8 @@ static void check_upstreams(size_t roots, bool as_written)
     ws_circuit_release(circuit);
 }
 
-static void upstream_gradients_may_have_any_size(void **state)
+TEST(upstream_gradients_may_have_any_size)
 {
-    (void)state;
     for (size_t roots = 1; roots <= 2; roots++) {
         check_upstreams(roots, false);
         check_upstreams(roots, true);

@@ -31,7 +31,7 @@ static void demo_meets_all_three_tiers_on_every_run(void **state)
         if (round == 0)
             print_message("%s", out);
         for (size_t i = 0; i < COUNT_OF(wanted); i++)
-            assert_that(strstr(out, wanted[i]), "no \"%s\" in:\n%s", wanted[i], out);
+            assert_has(out, wanted[i]);
     }
 }
 

@@ -82,16 +82,10 @@ TEST(replays_of_one_executable_take_turns)
     ws_graph *graph = new_graph();
     add_append(graph, AFTER(add_append(graph, FIRST, number, 1)), number, 2);
     ws_executable *executable = new_executable(graph);
-    ws_stream *blocked = new_stream();
     replay(executable);
     assert_int_equal(int_at(number, 0), 12);
 
-    close_gate(blocked);
-    assert_ok(ws_stream_replay(blocked, executable));
-    replay(executable);
-    sleep_milliseconds(5);
-    assert_int_equal(ws_stream_query(suite.stream), WS_NOT_READY);
-    open_gate();
+    replay_twice_in_turn(executable);
     assert_int_equal(int_at(number, 0), 121212);
 }
 

@@ -93,13 +93,7 @@ TEST(a_back_end_without_graphs_replays_node_by_node_and_in_turn)
     ws_executable *executable = new_executable(graph);
     altered.graphs = real->graphs;
 
-    ws_stream *blocked = new_stream();
-    close_gate(blocked);
-    assert_ok(ws_stream_replay(blocked, executable));
-    replay(executable);
-    sleep_milliseconds(5);
-    assert_int_equal(ws_stream_query(suite.stream), WS_NOT_READY);
-    open_gate();
+    replay_twice_in_turn(executable);
     assert_int_equal(int_at(number, 0), 1212);
 }
 

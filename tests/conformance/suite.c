@@ -259,6 +259,17 @@ void replay(ws_executable *executable)
     assert_ok(ws_stream_replay(suite.stream, executable));
 }
 
+void replay_twice_in_turn(ws_executable *executable)
+{
+    ws_stream *blocked = new_stream();
+    close_gate(blocked);
+    assert_ok(ws_stream_replay(blocked, executable));
+    replay(executable);
+    sleep_milliseconds(5);
+    assert_int_equal(ws_stream_query(suite.stream), WS_NOT_READY);
+    open_gate();
+}
+
 void sleep_milliseconds(int milliseconds)
 {
     nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);

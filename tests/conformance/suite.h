@@ -105,6 +105,9 @@ const char *dot_of(const ws_graph *graph);
 /* Replays on the test's stream. */
 void replay(ws_executable *executable);
 
+/* Replays on a stream that is held up, and checks that a replay on the test's stream waits. */
+void replay_twice_in_turn(ws_executable *executable);
+
 /* Holds a stream up until the gate is opened, which the end of the test does too. Load kernels
  * first, and release no pinned buffer meanwhile: a GPU's driver may wait for all streams then. */
 void close_gate(ws_stream *stream);

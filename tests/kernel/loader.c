@@ -24,9 +24,8 @@ static ws_kernel_source binary_source(const void *code, size_t size)
     return source;
 }
 
-static void a_template_and_its_globals_come_from_disk(void **state)
+TEST(a_template_and_its_globals_come_from_disk)
 {
-    (void)state;
     ws_kernel_source source =
         rig_source("__device__ int plain = 30;\nnamespace tuning { __constant__ int shift; }\n"
                    "template <typename T> __global__ void scale(int *out)\n"
@@ -60,9 +59,8 @@ static void a_template_and_its_globals_come_from_disk(void **state)
     ws_buffer_release(plain);
 }
 
-static void a_compile_error_gives_its_log_every_time(void **state)
+TEST(a_compile_error_gives_its_log_every_time)
 {
-    (void)state;
     rig_write("broken.cu", "\n\n__global__ void put(int *out) { *out = undeclared; }\n");
     ws_kernel_source source = rig_file_source("broken.cu");
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
@@ -77,9 +75,8 @@ static void a_compile_error_gives_its_log_every_time(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void a_wrong_source_is_named(void **state)
+TEST(a_wrong_source_is_named)
 {
-    (void)state;
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     source.entry = "absent";
     assert_fails(try_load(source), WS_NOT_FOUND, "absent");
@@ -106,9 +103,8 @@ static void a_wrong_source_is_named(void **state)
     }
 }
 
-static void wrong_launch_arguments_are_named(void **state)
+TEST(wrong_launch_arguments_are_named)
 {
-    (void)state;
     ws_kernel_source source = binary_source(VALUE_KERNEL, sizeof VALUE_KERNEL);
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
     ws_kernel *kernel;
@@ -133,9 +129,8 @@ static void wrong_launch_arguments_are_named(void **state)
     ws_kernel_cache_release(cache);
 }
 
-static void jobs_compile_in_the_background(void **state)
+TEST(jobs_compile_in_the_background)
 {
-    (void)state;
     enum { JOBS = 3 };
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
     ws_kernel_job *jobs[JOBS];
@@ -188,9 +183,8 @@ static bool build_fatbin(const char *path)
     return nvcc.status == 0;
 }
 
-static void binaries_load_by_their_plain_names(void **state)
+TEST(binaries_load_by_their_plain_names)
 {
-    (void)state;
     rig_need_gpu();
     ws_kernel_binary *ptx = build_ptx();
     const ws_kernel_binary *binaries[] = {rig_binary(), ptx};
@@ -217,9 +211,8 @@ static void check_truncations(const char *code, size_t size, ws_language languag
     }
 }
 
-static void a_fatbin_loads_unless_it_is_cut_short(void **state)
+TEST(a_fatbin_loads_unless_it_is_cut_short)
 {
-    (void)state;
     rig_need_gpu();
     if (!build_fatbin("kernel.fatbin"))
         test_skip("this needs nvcc");
@@ -235,9 +228,8 @@ static void a_fatbin_loads_unless_it_is_cut_short(void **state)
     free(fatbin);
 }
 
-static void broken_binaries_are_errors(void **state)
+TEST(broken_binaries_are_errors)
 {
-    (void)state;
     rig_need_gpu();
     ws_kernel_binary *ptx = build_ptx();
     check_truncations(rig_binary()->code, rig_binary()->code_size, WS_LANGUAGE_CUBIN);
@@ -255,9 +247,8 @@ static void broken_binaries_are_errors(void **state)
     }
 }
 
-static void ptx_from_the_future_names_both_versions(void **state)
+TEST(ptx_from_the_future_names_both_versions)
 {
-    (void)state;
     rig_need_gpu();
     ws_kernel_source source = rig_source(
         ".version 99.0\n.target sm_75\n.address_size 64\n.visible .entry put() { ret; }\n");
@@ -265,9 +256,8 @@ static void ptx_from_the_future_names_both_versions(void **state)
     assert_has(ws_last_error(), rig_info.driver);
 }
 
-static void a_child_forked_after_cuda_started_gets_an_error(void **state)
+TEST(a_child_forked_after_cuda_started_gets_an_error)
 {
-    (void)state;
     rig_need_gpu();
     ws_kernel_source source = rig_source(VALUE_KERNEL);
     ws_kernel_cache *cache = rig_cache((ws_kernel_cache_options){0});
