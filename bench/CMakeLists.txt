@@ -4,7 +4,7 @@ if(APPLE)
 endif()
 
 # The tests use this part too.
-add_library(bench_cells STATIC cell.c timing.c workload.c)
+add_library(bench_cells STATIC cell.c folders.c timing.c workload.c)
 target_include_directories(bench_cells PUBLIC .)
 target_link_libraries(bench_cells PUBLIC cli_common)
 
@@ -15,7 +15,6 @@ add_executable(warmstart_bench
     driver.c
     first_gradient.c
     floor.c
-    folders.c
     kernel_cache.c
     launch.c
     main.c

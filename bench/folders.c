@@ -10,7 +10,7 @@ enum { OPEN_FOLDERS = 16 };
 cli_result bench_make_folder(char **folder)
 {
     const char *parent = getenv("TMPDIR");
-    *folder = cli_format("%s/warmstart-bench-XXXXXX", parent ? parent : "/tmp");
+    *folder = cli_format("%s/warmstart-bench-XXXXXX", parent && *parent ? parent : "/tmp");
     if (mkdtemp(*folder))
         return CLI_DONE;
 

@@ -1,6 +1,9 @@
 /* The benchmark times no answer that is wrong. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "bench.h"
 #include "cell.h"
 #include "support/support.h"
 
@@ -90,6 +93,17 @@ TEST(masks_leave_every_row_a_model)
     assert_true(passes((ws_plan_options){0}));
 }
 
+static void an_empty_tmpdir_counts_as_unset(void **state)
+{
+    (void)state;
+    char *folder;
+    setenv("TMPDIR", "", 1);
+    assert_int_equal(bench_make_folder(&folder), CLI_DONE);
+    bool is_in_tmp = strncmp(folder, "/tmp/", strlen("/tmp/")) == 0;
+    bench_remove_folder(folder);
+    assert_true(is_in_tmp);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +111,7 @@ int main(void)
         cmocka_unit_test(a_plan_that_skips_smoothing_fails_a_smoothed_cell),
         cmocka_unit_test(outputs_that_were_never_written_fail),
         cmocka_unit_test(masks_leave_every_row_a_model),
+        cmocka_unit_test(an_empty_tmpdir_counts_as_unset),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
