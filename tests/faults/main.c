@@ -21,6 +21,7 @@ static const scenario *const scenarios[] = {
     &reader_scenario,       &query_scenario,      &saving_scenario,        &vector_scenario,
     &shared_scenario,       &global_scenario,     &levels_scenario,        &flow_scenario,
     &stored_plan_scenario,  &assignment_scenario, &circuit_cache_scenario, &mixed_batch_scenario,
+    &directory_scenario,
 };
 
 static const trouble troubles[] = {

@@ -102,6 +102,6 @@ extern const scenario stream_scenario, task_scenario, graph_scenario, optimiser_
 extern const scenario reader_scenario, query_scenario, saving_scenario;
 extern const scenario vector_scenario, shared_scenario, global_scenario, levels_scenario;
 extern const scenario flow_scenario, stored_plan_scenario, assignment_scenario;
-extern const scenario circuit_cache_scenario, mixed_batch_scenario;
+extern const scenario circuit_cache_scenario, mixed_batch_scenario, directory_scenario;
 
 #endif

@@ -21,6 +21,7 @@ static void destroy(ws_object *object)
     for (uint32_t index = 0; cache->slots && index < cache->options.slots; index++) {
         ws_plan_release(cache->slots[index].plan);
         ws_circuit_release(cache->slots[index].circuit);
+        ws_buffer_release(cache->slots[index].listed);
     }
     ws_free(cache->slots);
     ws_map_free(&cache->by_key);
@@ -218,4 +219,10 @@ ws_status ws_cache_check_stream(const ws_circuit_cache *cache, ws_stream *stream
     if (changes && ws_stream_is_capturing(stream))
         return ws_fail(WS_INVALID, "the circuits in a cache cannot change during a capture");
     return WS_OK;
+}
+
+/* On CUDA a failure ends the whole device, so nothing can meet the tables afterwards. */
+ws_status ws_cache_confirm(const ws_circuit_cache *cache, ws_stream *stream)
+{
+    return cache->device_info.backend == WS_BACKEND_CUDA ? WS_OK : ws_stream_synchronize(stream);
 }

@@ -22,6 +22,10 @@ typedef struct ws_cache_slot {
     ws_plan *plan;        /* NULL until a store succeeds. */
     ws_circuit *circuit;  /* Kept if evaluated as written, for a mask; NULL if it came from disk. */
     size_t scratch_bytes; /* For one row of a mixed batch. */
+
+    /* The program that the directory may name. After a stream has failed, nobody knows whether it
+     * does, so this can outlast the plan. */
+    ws_buffer *listed;
 } ws_cache_slot;
 
 struct ws_circuit_cache {
@@ -71,6 +75,9 @@ static inline size_t ws_resident_offset(uint32_t index)
 
 /* WS_INVALID if the stream is another device's or, for a change, is capturing. */
 ws_status ws_cache_check_stream(const ws_circuit_cache *cache, ws_stream *stream, bool changes);
+
+/* Makes sure that the changes queued for the tables take place: a stream that fails skips them. */
+ws_status ws_cache_confirm(const ws_circuit_cache *cache, ws_stream *stream);
 
 /* The functions below need the lock. */
 

@@ -112,7 +112,7 @@ static ws_status make_record(const ws_circuit_cache *cache, const ws_cache_slot 
     return ws_buffer_create(cache->device, sizeof made, &options, &next->record);
 }
 
-/* The directory's entry goes last, so a failure leaves a slot that is merely empty. */
+/* The directory's entry goes last, so no batch finds a slot that is half made. */
 static ws_status publish(const ws_circuit_cache *cache, ws_stream *stream, uint32_t index,
                          const arrival *next)
 {
@@ -140,18 +140,17 @@ static ws_status install(ws_circuit_cache *cache, ws_stream *stream, ws_cache_sl
 
     WS_TRY(make_record(cache, slot, scratch_bytes, next));
     WS_TRY(ws_cache_make_room(cache, stream, slot, next->plan->info.program_bytes));
-    WS_TRY(publish(cache, stream, ws_cache_index(cache, slot), next));
 
-    /* A stream that has failed skips that work, and the slot must then stay empty. On CUDA such a
-     * failure ends the whole device, so nothing can meet the slot. */
-    if (cache->device_info.backend != WS_BACKEND_CUDA)
-        WS_TRY(ws_stream_synchronize(stream));
+    /* From here a batch may find the program in the directory, even if the store then fails. */
+    slot->listed = ws_buffer_retain(next->plan->program);
+    cache->most_scratch_bytes = WS_MAX(cache->most_scratch_bytes, scratch_bytes);
+    cache->most_values = WS_MAX(cache->most_values, settings->slot_count);
+    WS_TRY(publish(cache, stream, ws_cache_index(cache, slot), next));
+    WS_TRY(ws_cache_confirm(cache, stream));
 
     slot->plan = ws_plan_retain(next->plan);
     slot->circuit = next->note.as_written ? ws_circuit_retain(next->source) : NULL;
     slot->scratch_bytes = scratch_bytes;
-    cache->most_scratch_bytes = WS_MAX(cache->most_scratch_bytes, scratch_bytes);
-    cache->most_values = WS_MAX(cache->most_values, settings->slot_count);
     cache->stats.bytes += slot->plan->info.program_bytes;
     cache->stats.resident++;
     return WS_OK;

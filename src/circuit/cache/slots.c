@@ -61,29 +61,41 @@ static ws_status await_idle(ws_circuit_cache *cache, ws_stream *stream, ws_cache
     return WS_OK;
 }
 
-/* Takes an idle slot's circuit off the device. */
-static ws_status vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
+static void drop_plan(ws_circuit_cache *cache, ws_cache_slot *slot)
 {
-    uint32_t index = ws_cache_index(cache, slot);
-    if (!slot->plan)
-        return WS_OK;
-
-    /* Queued batches may reach the program through the directory alone. Copying a word of it keeps
-     * it alive until the stream has passed them. */
-    const ws_u64 zero = 0;
-    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, unused),
-                          slot->plan->program, 0, sizeof zero));
-    WS_TRY(ws_stream_fill(stream, cache->tables.meta, index * sizeof(ws_cached_meta),
-                          sizeof(ws_cached_meta), &zero, sizeof zero));
-    WS_TRY(ws_stream_fill(stream, cache->directory, ws_resident_offset(index), sizeof zero, &zero,
-                          sizeof zero));
-
     cache->stats.bytes -= slot->plan->info.program_bytes;
     cache->stats.resident--;
     ws_plan_release(slot->plan);
     ws_circuit_release(slot->circuit);
     slot->plan = NULL;
     slot->circuit = NULL;
+}
+
+/* Takes an idle slot's circuit off the device. A failure leaves the slot as it was, or else waiting
+ * for a store, with its program alive for as long as the directory may name it. */
+static ws_status vacate(ws_circuit_cache *cache, ws_stream *stream, ws_cache_slot *slot)
+{
+    uint32_t index = ws_cache_index(cache, slot);
+    if (!slot->listed)
+        return WS_OK;
+
+    /* Queued batches may reach the program through the directory alone. Copying a word of it keeps
+     * it alive until the stream has passed them. A stream that has failed by then costs nothing. */
+    const ws_u64 zero = 0;
+    WS_TRY(ws_stream_copy(stream, cache->directory, offsetof(ws_directory, unused), slot->listed, 0,
+                          sizeof zero));
+    WS_TRY(ws_cache_confirm(cache, stream));
+
+    if (slot->plan)
+        drop_plan(cache, slot);
+    WS_TRY(ws_stream_fill(stream, cache->directory, ws_resident_offset(index), sizeof zero, &zero,
+                          sizeof zero));
+    WS_TRY(ws_stream_fill(stream, cache->tables.meta, index * sizeof(ws_cached_meta),
+                          sizeof(ws_cached_meta), &zero, sizeof zero));
+    WS_TRY(ws_cache_confirm(cache, stream));
+
+    ws_buffer_release(slot->listed);
+    slot->listed = NULL;
     return WS_OK;
 }
 
