@@ -6,6 +6,7 @@ target_sources(warmstart_objects PRIVATE
     build_id.c
     file.c
     hash.c
+    literal.c
     log.c
     map.c
     memory.c

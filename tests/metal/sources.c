@@ -59,6 +59,26 @@ TEST(guards_conditions_and_comments_mean_what_they_do_in_c)
     assert_int_equal(value_of(must_load(source)), 211);
 }
 
+TEST(a_raw_string_holds_no_comment_and_no_directive)
+{
+    const ws_header headers[] = {{"ten.h", "#define TEN 10\n"}, {"never.h", "long text\n"}};
+    const char *code = "constant char text[] = u8R\"x(\n#include \"never.h\"\n)\" /*\n)x\";\n"
+                       "#include \"ten.h\"\n" STORE("TEN * sizeof text");
+    ws_kernel_source source =
+        SOURCE(.code = code, .headers = headers, .header_count = COUNT_OF(headers));
+    assert_int_equal(value_of(must_load(source)), 10 * sizeof "\n#include \"never.h\"\n)\" /*\n");
+}
+
+TEST(a_quote_after_a_letter_or_in_a_number_hides_no_comment)
+{
+    const ws_header headers[] = {{"ten.h", "#define TEN 10 /* Ends a comment. */\n"}};
+    const char *code = "constant int quote = sizeof'\"', many = 1'000; /*\n#include \"ten.h\"\n*/\n"
+                       "#ifndef TEN\n" STORE("quote + many") "\n#endif\n";
+    ws_kernel_source source =
+        SOURCE(.code = code, .headers = headers, .header_count = COUNT_OF(headers));
+    assert_int_equal(value_of(must_load(source)), 1 + 1000);
+}
+
 TEST(headers_that_all_include_each_other_are_read_once)
 {
     enum { COUNT = 40 };
@@ -173,6 +193,8 @@ int run_source_tests(void)
     const struct CMUnitTest tests[] = {
         CASE(headers_are_found_in_memory_then_beside_their_includer_then_in_folders),
         CASE(guards_conditions_and_comments_mean_what_they_do_in_c),
+        CASE(a_raw_string_holds_no_comment_and_no_directive),
+        CASE(a_quote_after_a_letter_or_in_a_number_hides_no_comment),
         CASE(headers_that_all_include_each_other_are_read_once),
         CASE(an_error_names_its_own_file_and_line),
         CASE(an_edited_header_is_compiled_again),

@@ -72,6 +72,23 @@ TEST(names_and_defines_stay_text_in_a_fused_source)
                                            .define_count = COUNT_OF(defines)}));
 }
 
+/* Read as code, each string would lose its __global__, and open a comment that hides the kernel. */
+TEST(a_raw_string_stays_text_whatever_its_prefix)
+{
+#define RAW(prefix) "sizeof(" prefix "\"tag(\" __global__ )\" /*\n#pragma pack(1)\n)tag\")"
+    check_fused_with_itself(
+        new_kernel_of("constexpr int bytes = " RAW("R") " + " RAW("u8R") " + " RAW("LR") " + " RAW(
+                          "uR") " + " RAW("UR") ";\n" APPLY("if (i < n) x[i] += bytes;"),
+                      "apply"));
+#undef RAW
+}
+
+TEST(assembly_is_read_in_a_raw_string_too)
+{
+    check_apart(APPLY("#if 0\nasm(R\"(\nbar.sync 0;\n)\");\n#endif\nif (i < n) x[i] += a;"),
+                APPLY("if (i < n) x[i] *= a;"), "assembly");
+}
+
 TEST(an_overload_does_not_hide_an_intrinsic_or_a_rare_function)
 {
     ws_kernel *kernel =
@@ -156,6 +173,8 @@ int run_source_tests(void)
         CASE(a_kernel_does_not_find_the_macros_of_another_kernels_header),
         CASE(a_define_does_not_swallow_the_next),
         CASE(names_and_defines_stay_text_in_a_fused_source),
+        CASE(a_raw_string_stays_text_whatever_its_prefix),
+        CASE(assembly_is_read_in_a_raw_string_too),
         CASE(an_overload_does_not_hide_an_intrinsic_or_a_rare_function),
         CASE(a_range_may_end_at_another_pointer),
         CASE(a_table_of_pointers_gets_the_real_addresses),

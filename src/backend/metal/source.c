@@ -13,6 +13,7 @@
 #include "backend/constant.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/literal.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/word_list.h"
@@ -55,14 +56,6 @@ static bool is_continued(const char *text, const char *line_end)
     return line_end > text && line_end[-1] == '\\';
 }
 
-static char *skip_literal(char *opening)
-{
-    char *at = opening + 1;
-    while (*at && *at != '\n' && *at != *opening)
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return at + (*at == *opening);
-}
-
 static char *end_of_comment(char *opening)
 {
     if (opening[1] == '*') {
@@ -76,17 +69,28 @@ static char *end_of_comment(char *opening)
     return end;
 }
 
-/* Turns comments into spaces, and leaves every other character where it was. */
-static void blank_comments(char *text)
+static char *end_of_token(char *start)
+{
+    size_t length = (size_t)(ws_skip_literal(start) - start);
+    if (!length)
+        while (ws_continues_word(start[length]))
+            length++;
+    return start + WS_MAX(length, 1);
+}
+
+/* Turns comments into spaces, and raw strings into quotes. That goes for the line breaks of such a
+ * string too, since nothing may be put between its lines. Every other character stays in place. */
+static void mask_text(char *text)
 {
     for (char *at = text; *at;) {
-        if (*at == '"' || (*at == '\'' && (at == text || !isxdigit((unsigned char)at[-1])))) {
-            at = skip_literal(at);
-        } else if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
+        if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
             for (const char *end = end_of_comment(at); at < end; at++)
                 *at = *at == '\n' ? '\n' : ' ';
         } else {
-            at++;
+            char *end = end_of_token(at);
+            if (ws_is_raw_string(at))
+                memset(at, '"', (size_t)(end - at));
+            at = end;
         }
     }
 }
@@ -259,7 +263,7 @@ static ws_status replace_once(assembly *self, const file *current, const char *o
     return self->conditions ? WS_OK : ws_map_add(&self->settled, current->identity, 0);
 }
 
-/* `code` is the file without its comments, and the line is from `start` to `end` in both. */
+/* `code` is the file as mask_text leaves it, and the line is from `start` to `end` in both. */
 static ws_status add_directive(assembly *self, file *current, const char *code, size_t start,
                                size_t end)
 {
@@ -305,6 +309,8 @@ static ws_status add_lines(assembly *self, file *current, const char *code)
             ws_text_print(&self->body, "\n");
         }
         continues = is_continued(code, code + end);
+        for (size_t at = start; at < end; at++)
+            current->line += current->text[at] == '\n';
     }
     return ws_text_print(&self->body, "\n");
 }
@@ -315,7 +321,7 @@ static ws_status add_file(assembly *self, file *current)
     if (!code)
         return WS_NO_MEMORY;
 
-    blank_comments(code);
+    mask_text(code);
     note_constants(self->constants, code);
     current->line = 1;
     mark_line(&self->body, current);
@@ -334,15 +340,15 @@ bool ws_metal_declares(const ws_metal_unit *unit, const char *define)
     return false;
 }
 
-/* A comment that it leaves open would hide the word after it. */
+/* A comment or a raw string that it leaves open would hide the word after it. */
 static ws_status check_one_line(const char *define)
 {
     ws_text lines = {0};
     ws_status status = ws_text_print(&lines, "%s\nnext", define);
     if (status == WS_OK) {
-        blank_comments(lines.items);
+        mask_text(lines.items);
         if (strpbrk(define, "\r\n") || ws_continues_line(define) ||
-            lines.items[lines.count - 1] == ' ')
+            !ws_continues_word(lines.items[lines.count - 1]))
             status = ws_fail(WS_INVALID, "the define \"%s\" is not one line", define);
     }
     ws_text_free(&lines);

@@ -2,42 +2,11 @@
 
 #include <string.h>
 
+#include "base/literal.h"
+
 static bool is_digit(char letter)
 {
     return letter >= '0' && letter <= '9';
-}
-
-static bool continues_word(char letter)
-{
-    return is_digit(letter) || (letter >= 'a' && letter <= 'z') ||
-           (letter >= 'A' && letter <= 'Z') || letter == '_' || letter == '$' ||
-           (unsigned char)letter >= 0x80;
-}
-
-static const char *skip_quoted(const char *at)
-{
-    char quote = *at++;
-    while (*at && *at != quote && *at != '\n')
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return at + (*at == quote);
-}
-
-/* From the quote of R"tag( ... )tag". */
-static const char *skip_raw_string(const char *quote)
-{
-    const char *tag = quote + 1;
-    size_t length = strcspn(tag, "(");
-    for (const char *at = strchr(tag + length, ')'); at; at = strchr(at + 1, ')'))
-        if (strncmp(at + 1, tag, length) == 0 && at[1 + length] == '"')
-            return at + length + 2;
-    return tag + strlen(tag);
-}
-
-static const char *skip_number(const char *at)
-{
-    while (continues_word(*at) || *at == '.' || (*at == '\'' && continues_word(at[1])))
-        at++;
-    return at;
 }
 
 ws_cxx_token ws_cxx_read(const char *text)
@@ -47,20 +16,16 @@ ws_cxx_token ws_cxx_read(const char *text)
         return (ws_cxx_token){WS_CXX_END, start, start};
     if (*start == '#')
         return (ws_cxx_token){WS_CXX_DIRECTIVE, start, start + strcspn(start, "\n")};
-    if (*start == '"' || *start == '\'')
-        return (ws_cxx_token){WS_CXX_LITERAL, start, skip_quoted(start)};
-    if (is_digit(*start))
-        return (ws_cxx_token){WS_CXX_LITERAL, start, skip_number(start)};
-    if (!continues_word(*start))
+
+    const char *end = ws_skip_literal(start);
+    if (end != start)
+        return (ws_cxx_token){WS_CXX_LITERAL, start, end};
+    if (!ws_continues_word(*start))
         return (ws_cxx_token){WS_CXX_SYMBOL, start, start + 1};
 
     ws_cxx_token word = {WS_CXX_WORD, start, start};
-    while (continues_word(*word.end))
+    while (ws_continues_word(*word.end))
         word.end++;
-    if (*word.end == '"' &&
-        (ws_cxx_is(word, "R") || ws_cxx_is(word, "LR") || ws_cxx_is(word, "uR") ||
-         ws_cxx_is(word, "UR") || ws_cxx_is(word, "u8R")))
-        return (ws_cxx_token){WS_CXX_LITERAL, start, skip_raw_string(word.end)};
     return word;
 }
 

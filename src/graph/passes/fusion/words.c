@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/literal.h"
 #include "base/memory.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -57,37 +58,10 @@ const char *ws_skip_blanks(const char *text)
     }
 }
 
-/* A quote that is never closed, as in the text of an #error, ends with its line. */
-static const char *skip_literal(const char *text)
-{
-    char quote = *text++;
-    while (*text && *text != quote && *text != '\n')
-        text += continuation(text) ? continuation(text) : *text == '\\' && text[1] ? 2 : 1;
-    return text + (*text == quote);
-}
-
-/* `text` is at the quote of R"tag(...)tag". */
-static const char *skip_raw_literal(const char *text)
-{
-    const char *tag = text + 1;
-    size_t length = strcspn(tag, "(\n");
-    for (text = tag + length; (text = strchr(text, ')')); text++)
-        if (strncmp(text + 1, tag, length) == 0 && text[1 + length] == '"')
-            return text + length + 2;
-    return tag + strlen(tag);
-}
-
 const char *ws_skip_token(const char *text)
 {
-    if (*text == '"' || *text == '\'')
-        return skip_literal(text);
-    if (isdigit((unsigned char)*text))
-        return text + strspn(text, LETTERS ".'");
-
-    ws_name word = ws_name_at(text);
-    if (ws_name_is(word, "R") && text[1] == '"')
-        return skip_raw_literal(text + 1);
-    return text + WS_MAX(word.length, 1);
+    const char *end = ws_skip_literal(text);
+    return end != text ? end : text + WS_MAX(ws_name_at(text).length, 1);
 }
 
 static const char *skip_to_token(const char *text)
@@ -184,13 +158,13 @@ bool ws_token_needs_own_kernel(const char *text)
                                          "__all_", "__match_", "__reduce_", "__activemask"};
     static const char *const instructions[] = {"exit;",  "bar.",   "barrier.",    "shfl.", "vote.",
                                                "match.", "redux.", "activemask.", ".nc."};
-    if (*text != '"') {
+    if (*text != '"' && !ws_is_raw_string(text)) {
         ws_name word = ws_name_at(text);
         return starts_with_any(word, starts, WS_COUNT_OF(starts)) ||
                is_among(word, "sync tiled_partition coalesced_threads WarpReduce WarpScan ");
     }
 
-    for (const char *end = skip_literal(text); text < end; text++)
+    for (const char *end = ws_skip_literal(text); text < end; text++)
         if (starts_with_any((ws_name){text, (size_t)(end - text)}, instructions,
                             WS_COUNT_OF(instructions)))
             return true;
