@@ -17,8 +17,9 @@ WS_INLINE void ws_full_write_roots(const ws_full_row *state, ws_full_part inputs
     }
 }
 
-/* Every thread gets the verdict, whose `unit` is not used. */
-WS_INLINE ws_verdict ws_full_set_seeds(const ws_full_row *state, ws_full_part inputs)
+/* Counts the upstream gradients in units of `scale`. Every thread gets the verdict, whose own
+ * `unit` is not used. */
+WS_INLINE ws_verdict ws_full_set_seeds(const ws_full_row *state, ws_full_part inputs, double scale)
 {
     const ws_job *job = state->job;
     for (ws_u32 root = state->thread; root < job->settings.seed_count; root += state->threads)
@@ -30,7 +31,8 @@ WS_INLINE ws_verdict ws_full_set_seeds(const ws_full_row *state, ws_full_part in
         ws_u32 root = ws_job_root(job, state->row, column);
         ws_full z;
         int result = ws_full_judge(state, inputs, root, &z);
-        ws_verdict part = ws_verdict_of_root(job, state->row, column, result, ws_wide_of(1));
+        double upstream = ws_upstream_of(job, state->row, column) / scale;
+        ws_verdict part = ws_verdict_of_upstream(job, upstream, result, ws_wide_of(1));
         verdict = ws_verdict_join(verdict, part);
         if (job->settings.seed_count && result == WS_RESULT_OK &&
             column % state->threads == state->thread)
@@ -41,12 +43,14 @@ WS_INLINE ws_verdict ws_full_set_seeds(const ws_full_row *state, ws_full_part in
     return verdict;
 }
 
-WS_INLINE void ws_full_write_gradients(const ws_full_row *state, ws_verdict verdict)
+WS_INLINE void ws_full_write_gradients(const ws_full_row *state, ws_verdict verdict, double scale)
 {
     const ws_job *job = state->job;
     const ws_settings *settings = &job->settings;
     ws_gradient_rules rules = ws_rules_of(job, settings->f64_noise);
     ws_full divisor = settings->seed_count ? ws_full_of(1) : ws_full_root_value(state, 0);
+    if (fabs(verdict.total * scale) == WS_INFINITY)
+        verdict.total = WS_NAN;
 
     for (ws_u32 variable = state->thread; variable < settings->variables;
          variable += state->threads) {
@@ -64,7 +68,11 @@ WS_INLINE void ws_full_write_gradients(const ws_full_row *state, ws_verdict verd
             flow.rates[side] =
                 ws_full_to_wide(ws_full_divide(adjoint, ws_full_multiply(divisor, weighed.sum)));
         }
-        ws_write_gradient(job, state->row, variable, ws_gradient_of(rules, verdict, flow, given));
+
+        ws_gradient gradient = ws_gradient_of(rules, verdict, flow, given);
+        for (ws_u32 side = 0; side < 2; side++)
+            gradient.sides[side] *= scale;
+        ws_write_gradient(job, state->row, variable, gradient);
     }
 }
 
@@ -77,9 +85,14 @@ WS_OUTLINE void ws_full_evaluate(const ws_job *job, ws_u64 row, void *scratch, w
     ws_full_write_roots(&state, inputs);
     if (ws_job_wants_gradients(job)) {
         ws_full_make_sums_exact(&state);
-        ws_verdict verdict = ws_full_set_seeds(&state, inputs);
+        double scale = 1;
+        ws_verdict verdict = ws_full_set_seeds(&state, inputs, scale);
+        if (!ws_verdict_holds(verdict)) {
+            scale = WS_HUGE_UPSTREAM_UNIT;
+            verdict = ws_full_set_seeds(&state, inputs, scale);
+        }
         ws_full_run(&state, job->settings.forward_levels, job->settings.level_count);
-        ws_full_write_gradients(&state, verdict);
+        ws_full_write_gradients(&state, verdict, scale);
     }
 }
 

@@ -47,12 +47,22 @@ WS_INLINE bool ws_verdict_holds(ws_verdict verdict)
     return verdict.magnitude >= 0;
 }
 
+/* Sums over roots cannot overflow if no upstream gradient is larger than this. The full format
+ * divides those of any other row by the unit, which brings every double below it. */
+#define WS_LARGEST_UPSTREAM 0x1p960
+#define WS_HUGE_UPSTREAM_UNIT 0x1p64
+
+WS_INLINE double ws_upstream_of(const ws_job *job, ws_u64 row, ws_u32 column)
+{
+    return ws_job_read(job, WS_TABLE_UPSTREAM, row, column, 1);
+}
+
 /* One root's part, in which `unit` is the adjoint that the root should get. */
-WS_INLINE ws_verdict ws_verdict_of_root(const ws_job *job, ws_u64 row, ws_u32 column, int result,
-                                        ws_wide value)
+WS_INLINE ws_verdict ws_verdict_of_upstream(const ws_job *job, double upstream, int result,
+                                            ws_wide value)
 {
     ws_verdict verdict = {0, 0, {0, WS_ZERO_EXPONENT}};
-    double upstream = ws_job_read(job, WS_TABLE_UPSTREAM, row, column, 1);
+    bool is_lone = job->settings.columns == 1;
     if (result == WS_RESULT_OUT_OF_RANGE) {
         verdict.magnitude = WS_OUT_OF_RANGE;
     } else if (result == WS_RESULT_UNDEFINED ||
@@ -60,11 +70,18 @@ WS_INLINE ws_verdict ws_verdict_of_root(const ws_job *job, ws_u64 row, ws_u32 co
         verdict.total = WS_NAN;
     } else if (result == WS_RESULT_OK) {
         verdict.total = upstream;
-        verdict.magnitude = fabs(upstream);
+        verdict.magnitude =
+            is_lone || fabs(upstream) <= WS_LARGEST_UPSTREAM ? fabs(upstream) : WS_OUT_OF_RANGE;
         /* A lone root's gradient is worked out for an upstream of 1, and scaled last. */
-        verdict.unit = ws_wide_divide(ws_wide_of(job->settings.columns == 1 ? 1 : upstream), value);
+        verdict.unit = ws_wide_divide(ws_wide_of(is_lone ? 1 : upstream), value);
     }
     return verdict;
+}
+
+WS_INLINE ws_verdict ws_verdict_of_root(const ws_job *job, ws_u64 row, ws_u32 column, int result,
+                                        ws_wide value)
+{
+    return ws_verdict_of_upstream(job, ws_upstream_of(job, row, column), result, value);
 }
 
 /* The unit becomes the largest of the roots', so that no seed is much above 1. */
