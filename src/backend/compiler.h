@@ -45,6 +45,9 @@ typedef struct ws_compiler {
      * the compiler, because a cache hit needs it. WS_UNAVAILABLE says what is missing. */
     ws_status (*identify)(ws_key *identity);
 
+    /* Optional. The target of a compiler that has no other. */
+    void (*name_only_target)(char *target, size_t size);
+
     /* WS_COMPILE_ERROR leaves the whole log as the message. WS_NOT_FOUND if there is no such entry.
      */
     ws_status (*compile)(const ws_compile_request *request, ws_compile_result *result);

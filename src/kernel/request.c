@@ -299,6 +299,36 @@ static void compute_key(ws_request *request, ws_backend backend)
     request->key = ws_key_of(parts, sizeof request->parts);
 }
 
+/* A driver builds for its own device alone, and so may a compiler. A cache for a back end that has
+ * no compiler always has a device. */
+static ws_status check_target(const ws_kernel_source *source, const ws_backend_table *backend,
+                              const ws_device *device)
+{
+    WS_TRY(check_word(source->target, "target"));
+    char only[sizeof device->info.target];
+    if (!backend->compiler)
+        memcpy(only, device->info.target, sizeof only);
+    else if (backend->compiler->name_only_target)
+        backend->compiler->name_only_target(only, sizeof only);
+    else
+        return WS_OK;
+
+    if (strcmp(source->target, only) != 0)
+        return ws_fail(WS_UNSUPPORTED, "%s has the target %s, but %s builds only for %s here",
+                       source->name, source->target, ws_backend_name(backend->id), only);
+    return WS_OK;
+}
+
+/* Nothing would read them, so the kernel would not be the one that was asked for. */
+static ws_status check_no_settings(const ws_kernel_source *source, const char *language)
+{
+    if (!source->define_count && !source->option_count)
+        return WS_OK;
+    return ws_fail(WS_INVALID, "%s is %s, which is compiled already, so it cannot take the %s %s",
+                   source->name, language, source->define_count ? "define" : "option",
+                   source->define_count ? source->defines[0] : source->options[0]);
+}
+
 ws_status ws_request_prepare(ws_request *request, const ws_kernel_source *source,
                              const ws_backend_table *backend, const ws_device *device)
 {
@@ -315,11 +345,13 @@ ws_status ws_request_prepare(ws_request *request, const ws_kernel_source *source
                 ? ". If it is not, give its language, or a name with that language's ending"
                 : "");
 
+    if (language->is_compiled)
+        WS_TRY(check_no_settings(ours, language->name));
     if (!ours->target && !device)
         return ws_fail(WS_INVALID, "%s needs a `target`, because the cache has no device",
                        ours->name);
     if (ours->target)
-        WS_TRY(check_word(ours->target, "target"));
+        WS_TRY(check_target(ours, backend, device));
     request->target = ours->target ? ours->target : device->info.target;
     compute_key(request, backend->id);
     return WS_OK;

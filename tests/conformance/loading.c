@@ -88,6 +88,23 @@ TEST(a_job_loads_in_the_background)
     assert_int_equal(value_of(own_kernel(kernel)), 7);
 }
 
+TEST(a_target_is_compiled_for_or_refused)
+{
+    ws_kernel_source source = constant_source(NULL);
+    ws_kernel *kernel;
+    source.target = suite.info.target;
+    assert_ok(ws_kernel_load(suite.device, &source, NULL, &kernel));
+    assert_int_equal(value_of(own_kernel(kernel)), 7);
+    if (suite.info.backend == WS_BACKEND_CUDA)
+        return;
+
+    ws_kernel_cache *cache = new_disk_cache("target");
+    source.target = "sm_90";
+    assert_fails(ws_kernel_load(suite.device, &source, NULL, &kernel), WS_UNSUPPORTED, "sm_90");
+    assert_fails(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_UNSUPPORTED,
+                 suite.info.target);
+}
+
 TEST(a_missing_entry_is_named)
 {
     ws_kernel_source source = constant_source(NULL);
@@ -253,6 +270,7 @@ int run_loading_tests(void)
         CASE(a_constant_may_go_by_its_number_but_a_macro_may_not),
         CASE(a_build_fills_the_disk_and_a_get_never_compiles),
         CASE(a_job_loads_in_the_background),
+        CASE(a_target_is_compiled_for_or_refused),
         CASE(a_missing_entry_is_named),
         CASE(a_path_a_name_and_an_entry_stay_text),
         CASE(a_define_is_one_value_on_one_line),

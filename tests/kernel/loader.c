@@ -160,6 +160,41 @@ TEST(jobs_compile_in_the_background)
     ws_kernel_release(kernels[1]);
 }
 
+static void compiled_code_takes_no_defines_and_no_options(void **state)
+{
+    (void)state;
+    const char *const define = "VALUE=3", *const option = "-O3";
+    ws_kernel_cache_options options = {.struct_size = sizeof options, .backend = WS_BACKEND_CUDA};
+    ws_kernel_source source = rig_source(".version 8.0\n");
+    ws_kernel_cache *cache;
+    ws_key key;
+    rig_need_nvrtc();
+    source.target = "sm_90";
+    assert_ok(ws_kernel_cache_create(NULL, &options, &cache));
+    assert_ok(ws_kernel_cache_key(cache, &source, &key));
+
+    source.options = &option;
+    source.option_count = 1;
+    assert_fails(ws_kernel_cache_key(cache, &source, &key), WS_INVALID, option);
+    source.option_count = 0;
+    source.defines = &define;
+    source.define_count = 1;
+    assert_fails(ws_kernel_cache_key(cache, &source, &key), WS_INVALID, define);
+    ws_kernel_cache_release(cache);
+}
+
+static void the_cpu_builds_for_no_other_machine_without_a_device_either(void **state)
+{
+    (void)state;
+    ws_kernel_cache_options options = {.struct_size = sizeof options, .backend = WS_BACKEND_CPU};
+    ws_kernel_source source = rig_source(VALUE_KERNEL);
+    ws_kernel_cache *cache;
+    source.target = "riscv32";
+    assert_ok(ws_kernel_cache_create(NULL, &options, &cache));
+    assert_fails(ws_kernel_cache_build(cache, &source, NULL, NULL), WS_UNSUPPORTED, "riscv32");
+    ws_kernel_cache_release(cache);
+}
+
 static ws_kernel_binary *build_ptx(void)
 {
     ws_kernel_source source = rig_source(VALUE_KERNEL);
@@ -283,6 +318,8 @@ static int run_group(void)
         rig_test(a_wrong_source_is_named),
         rig_test(wrong_launch_arguments_are_named),
         rig_test(jobs_compile_in_the_background),
+        rig_test(compiled_code_takes_no_defines_and_no_options),
+        rig_test(the_cpu_builds_for_no_other_machine_without_a_device_either),
         rig_test(binaries_load_by_their_plain_names),
         rig_test(a_fatbin_loads_unless_it_is_cut_short),
         rig_test(broken_binaries_are_errors),

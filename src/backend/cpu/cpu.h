@@ -13,6 +13,7 @@ uint32_t ws_cpu_count_threads(void);
 uint32_t ws_cpu_parse_quota(const char *text);
 
 void ws_cpu_describe_machine(ws_device_info *info);
+void ws_cpu_name_target(char *target, size_t size);
 
 ws_status ws_cpu_load_module(void *device, const void *image, size_t size, void **module);
 void ws_cpu_unload_module(void *device, void *module);

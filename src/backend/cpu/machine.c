@@ -115,6 +115,13 @@ static void read_model(char model[LINE_BYTES])
 #endif
 }
 
+void ws_cpu_name_target(char *target, size_t size)
+{
+    struct utsname system = {0};
+    uname(&system);
+    snprintf(target, size, "%.24s%s", system.machine, ws_cuda_c_uses_avx2() ? "-avx2" : "");
+}
+
 void ws_cpu_describe_machine(ws_device_info *info)
 {
     struct utsname system = {0};
@@ -123,8 +130,7 @@ void ws_cpu_describe_machine(ws_device_info *info)
     read_model(model);
 
     snprintf(info->model, sizeof info->model, "%.127s", *model ? model : system.machine);
-    snprintf(info->target, sizeof info->target, "%.24s%s", system.machine,
-             ws_cuda_c_uses_avx2() ? "-avx2" : "");
+    ws_cpu_name_target(info->target, sizeof info->target);
     info->cache_bytes = last_cache_bytes();
     info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }

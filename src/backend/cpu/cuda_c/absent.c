@@ -1,5 +1,6 @@
 /* CUDA C on the CPU rests on ELF and on GNU's linker options. Other systems get this instead, so no
  * module or function ever exists there. */
+#include "backend/cpu/cpu.h"
 #include "backend/cpu/cuda_c/cuda_c.h"
 
 static ws_status refuse(void)
@@ -19,8 +20,10 @@ static ws_status compile(const ws_compile_request *request, ws_compile_result *r
     return refuse();
 }
 
-const ws_compiler ws_cuda_c_compiler = {
-    .name = "the host's C++ compiler", .identify = identify, .compile = compile};
+const ws_compiler ws_cuda_c_compiler = {.name = "the host's C++ compiler",
+                                        .identify = identify,
+                                        .name_only_target = ws_cpu_name_target,
+                                        .compile = compile};
 
 bool ws_cuda_c_uses_avx2(void)
 {

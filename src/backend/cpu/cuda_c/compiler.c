@@ -2,6 +2,7 @@
  * second compiles its translation after the shim. So the kernel's macros never reach the shim. */
 #include <string.h>
 
+#include "backend/cpu/cpu.h"
 #include "backend/cpu/cuda_c/cuda_c.h"
 #include "backend/cpu/cuda_c/image.h"
 #include "backend/cpu/cuda_c/lexer.h"
@@ -365,5 +366,7 @@ static ws_status compile(const ws_compile_request *request, ws_compile_result *r
     return status;
 }
 
-const ws_compiler ws_cuda_c_compiler = {
-    .name = "the host's C++ compiler", .identify = identify, .compile = compile};
+const ws_compiler ws_cuda_c_compiler = {.name = "the host's C++ compiler",
+                                        .identify = identify,
+                                        .name_only_target = ws_cpu_name_target,
+                                        .compile = compile};
