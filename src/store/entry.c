@@ -209,22 +209,22 @@ static ws_status write_entry(const ws_store *store, const header *head, const vo
     ws_store_key_path(store, head->key, ending, part);
     ws_store_key_path(store, head->key, ".blob", path);
 
-    int descriptor;
-    WS_TRY(ws_store_create_file(store, part, O_EXCL, &descriptor));
-    flock(descriptor, LOCK_EX | LOCK_NB);
+    ws_held_file file;
+    WS_TRY(ws_held_file_open(store, part, O_EXCL, &file));
+    flock(file.descriptor, LOCK_EX | LOCK_NB);
 
-    ws_status status = ws_file_write_all(descriptor, part, head, sizeof *head);
+    ws_status status = ws_file_write_all(file.descriptor, part, head, sizeof *head);
     if (status == WS_OK)
-        status = ws_file_write_all(descriptor, part, data, head->data_size);
+        status = ws_file_write_all(file.descriptor, part, data, head->data_size);
     if (status == WS_OK)
-        status = ws_file_write_all(descriptor, part, label, head->label_size);
+        status = ws_file_write_all(file.descriptor, part, label, head->label_size);
     if (status == WS_OK) {
-        mark_used(descriptor);
+        mark_used(file.descriptor);
         status = ws_store_publish(store, part, path, file_bytes(head));
     }
     if (status != WS_OK)
         unlink(part);
-    ws_store_unlock_file(descriptor);
+    ws_held_file_close(&file);
     return status;
 }
 

@@ -13,7 +13,7 @@
 enum { FIRST_PAUSE = 100000, LONGEST_PAUSE = 10000000 };
 
 struct ws_store_lock {
-    int descriptor;
+    ws_held_file file;
     char path[PATH_MAX];
 };
 
@@ -25,28 +25,27 @@ static bool still_names(const char *path, int descriptor)
 }
 
 /* A holder removes its file before it lets go, so a lock counts only while the path names it. */
-static ws_status try_lock(const ws_store *store, const char *path, int *descriptor)
+static ws_status try_lock(const ws_store *store, const char *path, ws_held_file *file)
 {
-    WS_TRY(ws_store_create_file(store, path, 0, descriptor));
+    WS_TRY(ws_held_file_open(store, path, 0, file));
 
     ws_status status = WS_NOT_READY;
-    if (flock(*descriptor, LOCK_EX | LOCK_NB) == 0) {
-        if (still_names(path, *descriptor))
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0) {
+        if (still_names(path, file->descriptor))
             return WS_OK;
     } else if (errno != EWOULDBLOCK && errno != EINTR && errno != ESTALE) {
         status = ws_fail_errno(errno, "cannot lock %s", path);
     }
-    close(*descriptor);
-    *descriptor = -1;
+    ws_held_file_close(file);
     return status;
 }
 
 ws_status ws_store_lock_file(const ws_store *store, const char *path, uint64_t timeout,
-                             int *descriptor)
+                             ws_held_file *file)
 {
     uint64_t start = ws_now();
     for (uint64_t pause = FIRST_PAUSE;; pause = WS_MIN(2 * pause, LONGEST_PAUSE)) {
-        ws_status status = try_lock(store, path, descriptor);
+        ws_status status = try_lock(store, path, file);
         if (status != WS_NOT_READY)
             return status;
         if (ws_now() - start >= timeout)
@@ -56,13 +55,6 @@ ws_status ws_store_lock_file(const ws_store *store, const char *path, uint64_t t
     }
 }
 
-/* Closing alone would leave the lock with any child that was forked meanwhile. */
-void ws_store_unlock_file(int descriptor)
-{
-    flock(descriptor, LOCK_UN);
-    close(descriptor);
-}
-
 void ws_store_remove_if_abandoned(const char *path)
 {
     int descriptor = ws_file_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
@@ -70,7 +62,10 @@ void ws_store_remove_if_abandoned(const char *path)
         return;
     if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && still_names(path, descriptor))
         unlink(path);
-    ws_store_unlock_file(descriptor);
+
+    /* Closing alone would leave the lock with any child that was forked meanwhile. */
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
 }
 
 ws_status ws_store_lock_key(ws_store *store, ws_key key, uint64_t timeout, ws_store_lock **lock)
@@ -85,7 +80,7 @@ ws_status ws_store_lock_key(ws_store *store, ws_key key, uint64_t timeout, ws_st
         return WS_NO_MEMORY;
     ws_store_key_path(store, key, ".lock", taken->path);
 
-    ws_status status = ws_store_lock_file(store, taken->path, timeout, &taken->descriptor);
+    ws_status status = ws_store_lock_file(store, taken->path, timeout, &taken->file);
     if (status == WS_OK)
         *lock = taken;
     else
@@ -97,8 +92,8 @@ void ws_store_unlock(ws_store_lock *lock)
 {
     if (!lock)
         return;
-    if (still_names(lock->path, lock->descriptor))
+    if (still_names(lock->path, lock->file.descriptor))
         unlink(lock->path);
-    ws_store_unlock_file(lock->descriptor);
+    ws_held_file_close(&lock->file);
     ws_free(lock);
 }

@@ -13,6 +13,7 @@
 #include <warmstart/store.h>
 
 #include "base/array.h"
+#include "base/list.h"
 #include "base/object.h"
 
 /* Another version of the format gets another folder, so two versions never meet. */
@@ -50,12 +51,25 @@ uint64_t ws_store_now(void);
 uint64_t ws_store_last_use(const struct stat *facts);
 bool ws_store_is_expired(const ws_store *store, uint64_t used);
 
+/* held.c */
+
+/* It must not move while it is open. */
+typedef struct ws_held_file {
+    ws_link link;
+    int descriptor; /* -1 after a failure, once closed, and in a forked child. */
+} ws_held_file;
+
+/* As ws_store_create_file. */
+ws_status ws_held_file_open(const ws_store *store, const char *path, int flags, ws_held_file *file);
+
+/* Frees its lock too. Accepts a file that is not open. */
+void ws_held_file_close(ws_held_file *file);
+
 /* lock.c */
 
-/* Locks the file that `path` names. Release it with ws_store_unlock_file. */
+/* Opens and locks the file that `path` names. */
 ws_status ws_store_lock_file(const ws_store *store, const char *path, uint64_t timeout,
-                             int *descriptor);
-void ws_store_unlock_file(int descriptor);
+                             ws_held_file *file);
 
 /* Removes a lock or a partial entry, unless a live process holds it. */
 void ws_store_remove_if_abandoned(const char *path);

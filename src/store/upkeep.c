@@ -26,13 +26,13 @@ typedef struct usage {
 
 typedef enum chore { COUNT, VERIFY, PRUNE, MAKE_ROOM, CLEAR } chore;
 
-/* -1 if the file cannot be had. Every write then prunes, which is slow but right. */
-static int lock_usage(const ws_store *store)
+/* If the file cannot be had, it is left closed. Every write then prunes, which is slow but right.
+ */
+static void lock_usage(const ws_store *store, ws_held_file *file)
 {
     char path[PATH_MAX];
     ws_store_file_path(store, "usage", path);
-    int descriptor;
-    return ws_store_lock_file(store, path, USAGE_TIMEOUT, &descriptor) == WS_OK ? descriptor : -1;
+    (void)ws_store_lock_file(store, path, USAGE_TIMEOUT, file);
 }
 
 static bool read_usage(int descriptor, usage *total)
@@ -135,18 +135,18 @@ static bool account_for(const ws_store *store, int usage_file, uint64_t bytes)
 ws_status ws_store_publish(const ws_store *store, const char *part, const char *path,
                            uint64_t bytes)
 {
-    int usage_file = lock_usage(store);
-    bool within_limits = account_for(store, usage_file, bytes);
+    ws_held_file usage_file;
+    lock_usage(store, &usage_file);
+    bool within_limits = account_for(store, usage_file.descriptor, bytes);
 
     ws_status status = WS_OK;
     ws_store_stats stats;
     if (rename(part, path) != 0)
         status = ws_fail_errno(errno == ESTALE ? ENOENT : errno, "cannot publish %s", path);
     else if (!within_limits)
-        status = prune_and_record(store, MAKE_ROOM, usage_file, &stats);
+        status = prune_and_record(store, MAKE_ROOM, usage_file.descriptor, &stats);
 
-    if (usage_file >= 0)
-        ws_store_unlock_file(usage_file);
+    ws_held_file_close(&usage_file);
     return status;
 }
 
@@ -161,11 +161,12 @@ static ws_status run_chore(const ws_store *store, chore task, ws_store_stats *st
     /* Locking would create the folder. */
     char folder[PATH_MAX];
     ws_store_file_path(store, "", folder);
-    int usage_file = task >= PRUNE && access(folder, F_OK) == 0 ? lock_usage(store) : -1;
+    ws_held_file usage_file = {.descriptor = -1};
+    if (task >= PRUNE && access(folder, F_OK) == 0)
+        lock_usage(store, &usage_file);
 
-    ws_status status = prune_and_record(store, task, usage_file, &ours);
-    if (usage_file >= 0)
-        ws_store_unlock_file(usage_file);
+    ws_status status = prune_and_record(store, task, usage_file.descriptor, &ours);
+    ws_held_file_close(&usage_file);
     return status == WS_OK && stats ? ws_sized_write(stats, &ours) : status;
 }
 

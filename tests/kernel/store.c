@@ -344,6 +344,51 @@ static void a_lock_is_freed_when_its_holder_dies(void **state)
     ws_store_release(store);
 }
 
+/* The holder's child lives until the pipe closes, as a daemon outlives the program that began it.
+ */
+static void a_lock_does_not_pass_to_a_forked_child(void **state)
+{
+    (void)state;
+    ws_store *store = open_store((ws_store_options){0});
+    ws_store_lock *lock;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pid_t holder = fork();
+    if (holder == 0) {
+        char byte;
+        close(ends[1]);
+        pid_t child = ws_store_lock_key(store, key_of(1), 0, &lock) == WS_OK ? fork() : -1;
+        _exit(child == 0 ? (int)read(ends[0], &byte, 1) : child < 0);
+    }
+
+    int status;
+    assert_that(waitpid(holder, &status, 0) == holder && status == 0, "no holder");
+    ws_status after_death = ws_store_lock_key(store, key_of(1), 5000 * MILLISECONDS, &lock);
+    close(ends[0]);
+    close(ends[1]);
+    assert_ok(after_death);
+    ws_store_unlock(lock);
+    ws_store_release(store);
+}
+
+static void a_forked_child_cannot_give_up_its_parents_lock(void **state)
+{
+    (void)state;
+    ws_store *store = open_store((ws_store_options){0});
+    ws_store_lock *lock, *second;
+    assert_ok(ws_store_lock_key(store, key_of(1), 0, &lock));
+    pid_t child = fork();
+    if (child == 0) {
+        ws_store_unlock(lock);
+        _exit(0);
+    }
+
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_fails(ws_store_lock_key(store, key_of(1), 0, &second), WS_TIMED_OUT, "still locked");
+    ws_store_unlock(lock);
+    ws_store_release(store);
+}
+
 static void a_file_size_limit_is_an_error_and_not_a_signal(void **state)
 {
     (void)state;
@@ -373,6 +418,8 @@ int main(void)
         rig_test(a_right_to_write_from_an_access_list_is_not_trusted),
         rig_test(a_listing_follows_use_and_prefix),
         rig_test(a_lock_is_freed_when_its_holder_dies),
+        rig_test(a_lock_does_not_pass_to_a_forked_child),
+        rig_test(a_forked_child_cannot_give_up_its_parents_lock),
         rig_test(a_file_size_limit_is_an_error_and_not_a_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
