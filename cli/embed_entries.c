@@ -58,12 +58,31 @@ static bool is_letter(char character)
     return isalnum((unsigned char)character) || character == '_' || character == '$';
 }
 
+/* NULL unless a string such as R"tag(...)tag" or u8R"(...)" starts here. */
+static const char *past_raw_string(const char *at)
+{
+    if (*at == 'L' || *at == 'U' || *at == 'u')
+        at += strncmp(at, "u8", 2) == 0 ? 2 : 1;
+    if (strncmp(at, "R\"", 2) != 0)
+        return NULL;
+
+    const char *tag = at + 2;
+    size_t length = strcspn(tag, "(\n");
+    for (at = tag + length; (at = strchr(at, ')')); at++)
+        if (strncmp(at + 1, tag, length) == 0 && at[1 + length] == '"')
+            return at + length + 2;
+    return tag + strlen(tag);
+}
+
 /* A word, with a leading "." or "@" and any "::" inside; a literal; or one other character. */
 static token token_after(token previous)
 {
     const char *start = past_blanks(previous.start + previous.length);
     const char *end = start + (*start != '\0');
-    if (*start == '"' || *start == '\'') {
+    const char *raw_end = past_raw_string(start);
+    if (raw_end) {
+        end = raw_end;
+    } else if (*start == '"' || *start == '\'') {
         while (*end && *end != *start && *end != '\n')
             end += *end == '\\' && end[1] ? 2 : 1;
         end += *end == *start;
