@@ -71,7 +71,8 @@ static void remove_cache_folder(void)
 static void create_cache_folder(void)
 {
     const char *parent = getenv("TMPDIR");
-    snprintf(cache_folder, sizeof cache_folder, "%s/warmstart-XXXXXX", parent ? parent : "/tmp");
+    snprintf(cache_folder, sizeof cache_folder, "%s/warmstart-XXXXXX",
+             parent && *parent ? parent : "/tmp");
     require(mkdtemp(cache_folder), "cannot create a temporary folder");
     atexit(remove_cache_folder);
 }

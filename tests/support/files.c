@@ -20,7 +20,7 @@ static void join(char path[TEST_PATH_BYTES], const char *folder, const char *rel
 void test_shared_path(char path[TEST_PATH_BYTES], const char *relative)
 {
     const char *folder = getenv("WARMSTART_SHARED_DIR");
-    if (!folder)
+    if (!folder || !*folder)
         folder = "../shared";
 
     join(path, folder, "circuits");
@@ -51,7 +51,7 @@ void test_scratch_path(char path[TEST_PATH_BYTES], const char *relative)
 {
     if (!scratch_owner) {
         const char *parent = getenv("TMPDIR");
-        join(scratch, parent ? parent : "/tmp", "warmstart-test-XXXXXX");
+        join(scratch, parent && *parent ? parent : "/tmp", "warmstart-test-XXXXXX");
         assert_that(mkdtemp(scratch), "cannot create %s", scratch);
         scratch_owner = getpid();
         atexit(remove_scratch);
