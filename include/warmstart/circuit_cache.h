@@ -105,7 +105,9 @@ WS_API ws_status ws_circuit_cache_query(ws_circuit_cache *cache, ws_cached handl
 WS_API ws_status ws_circuit_cache_pin(ws_circuit_cache *cache, ws_cached handle);
 WS_API ws_status ws_circuit_cache_unpin(ws_circuit_cache *cache, ws_cached handle);
 
-/* Frees the slot, but not the store's entry. WS_INVALID if it is pinned or a graph uses it. */
+/* Frees the slot, but not the store's entry. It may wait for the stream. WS_INVALID if it is
+ * pinned or a graph uses it. If the stream fails meanwhile, the slot may be left waiting for a
+ * store. */
 WS_API ws_status ws_circuit_cache_evict(ws_circuit_cache *cache, ws_stream *stream,
                                         ws_cached handle);
 

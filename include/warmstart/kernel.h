@@ -41,7 +41,9 @@ typedef struct ws_kernel_source {
     size_t option_count;
     const ws_header *headers;
     size_t header_count;
-    const char *target; /* To compile for, such as "sm_90a". Default: the device's own. */
+    /* To compile for, such as "sm_90a". The default is the device's own, and only CUDA has others.
+     */
+    const char *target;
 } ws_kernel_source;
 
 typedef enum ws_origin {
