@@ -74,10 +74,22 @@ if(WARMSTART_HAVE_VULKAN)
     add_notice(SPIRV-Cross ${spirv-cross-c_LIBRARY} "${description}/SPIRV-Cross" Apache-2.0)
 endif()
 
+# The Debian package and the wheel leave out WARMSTART_WITHHELD, a path in the libraries' folder.
+set(withheld)
 if(WARMSTART_HAVE_WEBGPU)
-    add_notice(wgpu-native ${WARMSTART_WGPU_DIR}/include/wgpu.h
-        "In warmstart-webgpu/. MIT or Apache 2.0. https://github.com/gfx-rs/wgpu-native" Apache-2.0)
+    set(wgpu ${WARMSTART_WGPU_DIR}/include/wgpu.h)
+    set(description "MIT or Apache 2.0. https://github.com/gfx-rs/wgpu-native")
+    find_licences(files wgpu-native ${wgpu})
+    if(files)
+        add_notice(wgpu-native ${wgpu} "In warmstart-webgpu/. ${description}" Apache-2.0)
+    else()
+        set(withheld warmstart-webgpu/libwgpu_native${CMAKE_SHARED_LIBRARY_SUFFIX})
+        append_notice("wgpu-native\n${description}
+The build found no notices for it or for the Rust crates inside it, so packages
+leave it out. If ${withheld} is here, do not pass it on.")
+    endif()
 endif()
+set(WARMSTART_WITHHELD "${withheld}" CACHE INTERNAL "")
 
 list(REMOVE_DUPLICATES common_licences)
 foreach(licence IN LISTS common_licences)

@@ -8,6 +8,7 @@ schedule work on streams and graphs, and evaluate logic circuits, on a GPU
 or on the CPU. This package has the headers and the static library too.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PreparePackage.cmake)
+set(CPACK_WARMSTART_WITHHELD "${WARMSTART_WITHHELD}")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 

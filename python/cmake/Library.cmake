@@ -1,4 +1,4 @@
-# Gives the target `warmstart` for a wheel, and sets `library_build` and `library_folder`.
+# Gives the target `warmstart` for a wheel, and sets `library_build`, `library_folder` and `withheld`.
 set(WARMSTART_PREBUILT "" CACHE PATH "A build folder whose library is to be used as it is")
 get_filename_component(top ${CMAKE_CURRENT_LIST_DIR}/../.. ABSOLUTE)
 
@@ -6,8 +6,9 @@ include(${top}/cmake/Flags.cmake)
 
 if(WARMSTART_PREBUILT)
     set(library_build ${WARMSTART_PREBUILT})
-    load_cache(${library_build} READ_WITH_PREFIX prebuilt_ CMAKE_INSTALL_LIBDIR)
+    load_cache(${library_build} READ_WITH_PREFIX prebuilt_ CMAKE_INSTALL_LIBDIR WARMSTART_WITHHELD)
     set(library_folder ${prebuilt_CMAKE_INSTALL_LIBDIR})
+    set(withheld ${prebuilt_WARMSTART_WITHHELD})
     add_library(warmstart SHARED IMPORTED)
     set_target_properties(warmstart PROPERTIES
         IMPORTED_LOCATION ${library_build}/libwarmstart${CMAKE_SHARED_LIBRARY_SUFFIX}
@@ -43,6 +44,7 @@ set(library_build ${CMAKE_CURRENT_BINARY_DIR}/library)
 set(library_folder lib)
 set(CMAKE_INSTALL_LIBDIR ${library_folder} CACHE PATH "" FORCE)
 add_subdirectory(${top} ${library_build} EXCLUDE_FROM_ALL)
+set(withheld ${WARMSTART_WITHHELD})
 add_custom_target(installed_targets ALL)
 add_dependencies(installed_targets warmstart warmstart_static warmstart_command)
 message(STATUS "CUDA's headers: ${CUDA_INCLUDE_DIR}")

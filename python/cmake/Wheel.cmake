@@ -11,11 +11,15 @@ install(TARGETS warmstart_python DESTINATION warmstart)
 install(CODE "
     set(library_build [[${library_build}]])
     set(stage [[${CMAKE_CURRENT_BINARY_DIR}/stage]])
+    set(withheld [[${withheld}]])
     set(folder [[${library_folder}]])")
 install(CODE [[
     file(REMOVE_RECURSE "${stage}")
     execute_process(COMMAND "${CMAKE_COMMAND}" --install "${library_build}" --prefix "${stage}" --strip
                     OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+    if(withheld)
+        file(REMOVE "${stage}/${folder}/${withheld}")
+    endif()
 
     set(package "${CMAKE_INSTALL_PREFIX}/warmstart")
     file(GLOB back_ends "${stage}/${folder}/*warmstart[-_]*")
@@ -32,6 +36,7 @@ install(CODE [[
 set(WARMSTART_LICENCES "" CACHE PATH "A folder of the licences of the libraries that are carried")
 set(licences ${SKBUILD_METADATA_DIR}/licenses)
 install(FILES NOTICE.md DESTINATION ${licences})
+install(FILES ${library_build}/copyright DESTINATION ${licences} RENAME built-in.txt)
 if(WARMSTART_LICENCES)
     install(DIRECTORY ${WARMSTART_LICENCES}/ DESTINATION ${licences})
 endif()

@@ -1,6 +1,6 @@
 """GPU work that is prepared once and run many times: kernels, streams, graphs and circuits."""
 
-from . import _native
+from . import _native, _wgpu
 from ._arguments import overwrite, read, write
 from ._array import Array, Tensor, array, empty, zeros
 from ._borrow import asarray
@@ -30,6 +30,8 @@ from ._store import Store, StoreStats
 from ._stream import Event, Stream
 
 __version__: str = _native.VERSION
+
+_wgpu.offer_library()
 
 __all__ = [
     "Array",

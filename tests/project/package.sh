@@ -37,7 +37,8 @@ expect_notice() {
 apache="TERMS AND CONDITIONS FOR USE, REPRODUCTION, AND DISTRIBUTION"
 expect_notice libwarmstart.a '^xxHash$' 'Redistributions in binary form'
 expect_notice libwarmstart_spirv.so '^SPIRV-Tools$' '^SPIRV-Cross$' 'Copyright.*Google' "$apache"
-expect_notice libwgpu_native.so '^wgpu-native$' "$apache"
+# Of the crates inside wgpu-native, naga stands for all.
+expect_notice libwgpu_native.so '^wgpu-native$' naga "$apache"
 
 # The owner of each library that a file links is a dependency. No driver is among those.
 depends=$(dpkg-deb --field "$package" Depends)
@@ -51,6 +52,9 @@ for library in $needed; do
 done
 
 expect_output "warmstart $version" "$root/usr/bin/warmstart" --version
+if [[ -z $(find "$root/usr" -name libwgpu_native.so) ]]; then
+    export WARMSTART_WGPU_LIBRARY=$build/warmstart-webgpu/libwgpu_native.so
+fi
 while read -r shader; do
     "$root/usr/bin/warmstart" kernel run "$shader" constant_value --grid 1 out:/dev/null:i32:1
 done < <(runnable_shaders)
