@@ -363,7 +363,7 @@ static void a_lock_does_not_pass_to_a_forked_child(void **state)
 
     int status;
     assert_that(waitpid(holder, &status, 0) == holder && status == 0, "no holder");
-    ws_status after_death = ws_store_lock_key(store, key_of(1), 5000 * MILLISECONDS, &lock);
+    ws_status after_death = ws_store_lock_key(store, key_of(1), MILLISECONDS(5000), &lock);
     close(ends[0]);
     close(ends[1]);
     assert_ok(after_death);
