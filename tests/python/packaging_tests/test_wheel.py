@@ -100,4 +100,4 @@ def test_nvrtc_of_pytorchs_wheels_is_found_without_a_toolkit(wheel, environment)
     )
     build = [environment.command, "kernel", "build", ROOT / "examples/saxpy.cu", "saxpy"]
     log = environment.run(*without_toolkit(), "env", "LD_DEBUG=files", *build, "--target", "sm_90")
-    assert f"calling init: {packages}/nvidia/cu13/lib/libnvrtc.so.13" in log
+    assert f"calling init: {packages.resolve()}/nvidia/cu13/lib/libnvrtc.so.13" in log
