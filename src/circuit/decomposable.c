@@ -251,7 +251,7 @@ ws_status ws_find_overlap(const ws_circuit *circuit, ws_overlap *overlap)
 {
     *overlap = (ws_overlap){0};
     bool passed = false;
-    if (circuit->used_variables <= FEW_VARIABLES)
+    if (circuit->rank_count <= FEW_VARIABLES)
         WS_TRY(check_by_words(circuit, &passed));
     if (passed)
         return WS_OK;
