@@ -29,6 +29,11 @@ add_executable(warmstart_command
     kernel_run.c
     main.c
     manual.c)
+
+# `kernel embed` must read literals as the library does, which does not export that.
+target_sources(warmstart_command PRIVATE ${PROJECT_SOURCE_DIR}/src/base/literal.c)
+target_include_directories(warmstart_command PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
 warmstart_embed_text(warmstart_command cli_manual_frame warmstart.1.in)
 target_link_libraries(warmstart_command PRIVATE cli_common)
 set_target_properties(warmstart_command PROPERTIES

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/literal.h"
 #include "embed.h"
 
 enum { MAX_DEPTH = 64 };
@@ -29,69 +30,70 @@ typedef struct token {
     int length; /* 0 at the end. */
 } token;
 
+/* Steps over any backslashes that join a line to the next. */
+static const char *past_splice(const char *at)
+{
+    while (strncmp(at, "\\\n", 2) == 0 || strncmp(at, "\\\r\n", 3) == 0)
+        at = strchr(at, '\n') + 1;
+    return at;
+}
+
 static const char *past_line(const char *at)
 {
-    for (; *at && *at != '\n'; at++)
-        if (*at == '\\')
-            at += at[1] == '\r' && at[2] == '\n' ? 2 : at[1] == '\n';
+    while (*(at = past_splice(at)) && *at != '\n')
+        at++;
+    return at;
+}
+
+/* Gives `at` unless a comment starts there. */
+static const char *past_comment(const char *at)
+{
+    if (strncmp(at, "//", 2) == 0)
+        return past_line(at);
+    if (strncmp(at, "/*", 2) != 0)
+        return at;
+    const char *end = strstr(at + 2, "*/");
+    return end ? end + 2 : at + strlen(at);
+}
+
+/* A literal; a word, with a leading "." or "@" and any "::" inside; or one other character. */
+static const char *past_token(const char *start)
+{
+    const char *end = ws_skip_literal(start);
+    if (end != start || !*start)
+        return end;
+
+    end = start + 1;
+    if (ws_continues_word(*start) || *start == '.' || *start == '@')
+        while (ws_continues_word(*end) || strncmp(end, "::", 2) == 0)
+            end += *end == ':' ? 2 : 1;
+    return end;
+}
+
+/* A comment or a raw string can carry a directive on to later lines. */
+static const char *past_directive(const char *at)
+{
+    while (*at && *at != '\n') {
+        const char *end = past_comment(past_splice(at));
+        at = end != at ? end : past_token(at);
+    }
     return at;
 }
 
 static const char *past_blanks(const char *at)
 {
-    for (;;) {
-        if (isspace((unsigned char)*at)) {
-            at++;
-        } else if (*at == '#' || strncmp(at, "//", 2) == 0) {
-            at = past_line(at);
-        } else if (strncmp(at, "/*", 2) == 0) {
-            const char *end = strstr(at + 2, "*/");
-            at = end ? end + 2 : at + strlen(at);
-        } else {
-            return at;
-        }
+    for (const char *before = NULL; at != before;) {
+        before = at;
+        at += isspace((unsigned char)*at) != 0;
+        at = *at == '#' ? past_directive(at) : past_comment(past_splice(at));
     }
+    return at;
 }
 
-static bool is_letter(char character)
-{
-    return isalnum((unsigned char)character) || character == '_' || character == '$';
-}
-
-/* NULL unless a string such as R"tag(...)tag" or u8R"(...)" starts here. */
-static const char *past_raw_string(const char *at)
-{
-    if (*at == 'L' || *at == 'U' || *at == 'u')
-        at += strncmp(at, "u8", 2) == 0 ? 2 : 1;
-    if (strncmp(at, "R\"", 2) != 0)
-        return NULL;
-
-    const char *tag = at + 2;
-    size_t length = strcspn(tag, "(\n");
-    for (at = tag + length; (at = strchr(at, ')')); at++)
-        if (strncmp(at + 1, tag, length) == 0 && at[1 + length] == '"')
-            return at + length + 2;
-    return tag + strlen(tag);
-}
-
-/* A word, with a leading "." or "@" and any "::" inside; a literal; or one other character. */
 static token token_after(token previous)
 {
     const char *start = past_blanks(previous.start + previous.length);
-    const char *end = start + (*start != '\0');
-    const char *raw_end = past_raw_string(start);
-    if (raw_end) {
-        end = raw_end;
-    } else if (*start == '"' || *start == '\'') {
-        while (*end && *end != *start && *end != '\n')
-            end += *end == '\\' && end[1] ? 2 : 1;
-        end += *end == *start;
-    } else if (is_letter(*start) || *start == '.' || *start == '@') {
-        while (is_letter(*end) || strncmp(end, "::", 2) == 0 ||
-               (*end == '\'' && isdigit((unsigned char)*start)))
-            end += *end == ':' ? 2 : 1;
-    }
-    return (token){start, (int)(end - start)};
+    return (token){start, (int)(past_token(start) - start)};
 }
 
 static bool is(token word, const char *text)
@@ -103,7 +105,7 @@ static bool is(token word, const char *text)
 /* A name before "(", that is not an attribute such as __launch_bounds__ or @workgroup_size. */
 static bool names_function(token word)
 {
-    return is_letter(*word.start) && strncmp(word.start, "__", 2) != 0 &&
+    return ws_continues_word(*word.start) && strncmp(word.start, "__", 2) != 0 &&
            is(token_after(word), "(");
 }
 
@@ -134,7 +136,7 @@ static void follow(scope *state, token word, const char *marker)
     state->is_template |= is(word, "template");
     state->is_marked |= is(word, marker);
     state->parentheses += is(word, "(") - is(word, ")");
-    if (is(word, "namespace") && is_letter(*token_after(word).start))
+    if (is(word, "namespace") && ws_continues_word(*token_after(word).start))
         state->opening = token_after(word);
 
     if (is(word, "{") && state->depth++ < MAX_DEPTH)

@@ -217,6 +217,25 @@ TEST(embedding_puts_binaries_first_and_lists_what_it_read)
     free(rule);
 }
 
+TEST(embedding_finds_kernels_after_text_that_spans_lines)
+{
+    static const char *const openings[] = {
+        "#define N 4 /* was:\n__global__ void no() {} */\n",
+        "#define S R\"(\n__global__ void no() {}\n)\"\n",
+        "#define S \"/*\" // \\\r\n__global__ void no() {}\r\n",
+        "#define NO \\\r\n\\\r\n__global__ void no() {}\r\n",
+        "#error don't\n",
+        "namespace n { __device__ void f() { printf(\"x\\\r\n y\"); } }\r\n",
+        "namespace n { int thousand = 1'000; char brace = '{'; }\n",
+    };
+    for (size_t at = 0; at < COUNT_OF(openings); at++) {
+        char code[256];
+        snprintf(code, sizeof code, "%s__global__ void \\\nyes() {}\n", openings[at]);
+        rig_write("kernel.cu", code);
+        assert_prints(run(0, "kernel", "embed", "kernel.cu", "-o", "out.c"), "out.c: yes\n");
+    }
+}
+
 TEST(what_cannot_be_embedded_is_named)
 {
     rig_write("a.cu", VALUE_KERNEL);
@@ -264,6 +283,7 @@ int main(void)
         rig_test(a_kernel_that_faults_on_the_cpu_is_an_error),
         rig_test(the_cache_commands_see_and_remove_entries),
         rig_test(embedding_puts_binaries_first_and_lists_what_it_read),
+        rig_test(embedding_finds_kernels_after_text_that_spans_lines),
         rig_test(what_cannot_be_embedded_is_named),
         rig_test(the_example_runs_its_embedded_kernel),
     };

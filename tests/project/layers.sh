@@ -16,6 +16,7 @@ expect accepted src/circuit/formats/a.c '"base/array.h"'
 expect accepted src/circuit/a.c '"circuit/formats/tokens.h"'
 expect accepted src/backend/cuda/nvrtc/a.c '<nvrtc.h>'
 expect accepted src/lux/a.c '<lux/gpu/kernel_loader.h>'
+expect accepted cli/a.c '"base/literal.h"'
 expect accepted cli/a.c '<warmstart/graph.h>'
 
 expect refused src/base/a.c '"store/store.h"'
