@@ -153,7 +153,10 @@ static size_t split_options(char *text, const char **words)
 
 static LuxKernel *load_with_options(ws_device *device, ws_kernel_source source, const char *options)
 {
-    char *text = ws_copy_string(options ? options : "");
+    /* Lux passes over the options of code that is compiled already, where the loader would refuse.
+     */
+    bool is_compiled = source.language == WS_LANGUAGE_PTX || source.language == WS_LANGUAGE_CUBIN;
+    char *text = ws_copy_string(options && !is_compiled ? options : "");
     const char **words =
         text ? ws_allocate(source.option_count + strlen(text) + 1, sizeof *words) : NULL;
     LuxKernel *kernel = NULL;

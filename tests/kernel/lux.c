@@ -136,6 +136,21 @@ TEST(a_binary_loads)
     assert_null(lux_kernel_load_binary(rig_device, cubin->code, cubin->code_size / 2, "put"));
 }
 
+TEST(ptx_passes_over_its_options)
+{
+    rig_need_gpu();
+    const char *ptx = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                      ".visible .entry put(.param .u64 out) {\n"
+                      "    .reg .u64 %at;\n"
+                      "    ld.param.u64 %at, [out];\n"
+                      "    st.u32 [%at], 9;\n"
+                      "    ret;\n"
+                      "}\n";
+    LuxKernelSource source = {LUX_KERNEL_SOURCE_EMBEDDED, LUX_KERNEL_LANG_PTX, ptx,
+                              .entry_point = "put", .compile_opts = "-O3 -DUNUSED"};
+    assert_int_equal(run_and_destroy(lux_kernel_compile(rig_device, &source)), 9);
+}
+
 int run_lux_group(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +159,7 @@ int run_lux_group(void)
         rig_test(registries_go_by_back_end),
         rig_test(text_and_files_compile_with_their_options),
         rig_test(a_binary_loads),
+        rig_test(ptx_passes_over_its_options),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
