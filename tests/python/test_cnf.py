@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fuzz_dimacs import is_read
 from support import ROOT, becomes_true, read_cases
 
 import warmstart as ws
@@ -89,15 +90,7 @@ def test_mutated_file_is_refused_by_name_or_read_as_it_is_written(tmp_path):
         content = bytearray(chance.choice(seeds))
         at = chance.randrange(len(content))
         content[at : at + chance.randrange(3)] = chance.choices(b"0123- \r\ncp%\0\xff", k=2)
-        path.write_bytes(content)
-        try:
-            formula = read_formula(path, None)
-        except ws.Error as error:
-            assert str(error).startswith(str(path))
-            continue
-        path.write_bytes(formula.to_dimacs())
-        assert read_formula(path, None) == formula
-        read += 1
+        read += is_read(content, path)
     assert read > 100
 
 
