@@ -84,7 +84,8 @@ typedef enum ws_claim {
  *
  * Eviction spares slots that are pinned, or that queued work or a graph was given by handle. If
  * that leaves none, or only those used since the last evaluation, this first waits for the stream.
- * WS_OVER_LIMIT if there is still none. */
+ * WS_OVER_LIMIT if there is still none. Except on CUDA, every eviction and store waits for the
+ * stream. Other threads' calls on the cache wait meanwhile. */
 WS_API ws_status ws_circuit_cache_claim(ws_circuit_cache *cache, ws_stream *stream, uint64_t key,
                                         ws_cached *handle, ws_claim *outcome);
 

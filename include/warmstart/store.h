@@ -65,8 +65,8 @@ WS_API ws_status ws_store_put(ws_store *store, ws_key key, const char *label, co
 WS_API ws_status ws_store_remove(ws_store *store, ws_key key);
 
 /* Waits until no other thread or process holds this key's lock, and takes it. A holder's death
- * frees it. The lock only saves duplicate work: every call is safe without it. WS_TIMED_OUT after
- * `timeout` nanoseconds. */
+ * frees it, and a forked child holds none of its parent's. The lock only saves duplicate work:
+ * every call is safe without it. WS_TIMED_OUT after `timeout` nanoseconds. */
 WS_API ws_status ws_store_lock_key(ws_store *store, ws_key key, uint64_t timeout,
                                    ws_store_lock **lock);
 

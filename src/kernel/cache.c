@@ -56,7 +56,7 @@ static ws_status choose_backend(ws_kernel_cache *cache, ws_backend wanted)
 static ws_status configure(ws_kernel_cache *cache, const ws_kernel_cache_options *options)
 {
     if (options->flags & ~(uint32_t)(WS_KERNEL_CACHE_NO_MEMORY | WS_KERNEL_CACHE_NO_DISK))
-        return ws_fail(WS_INVALID, "0x%x is not a set of WS_CACHE_ flags", options->flags);
+        return ws_fail(WS_INVALID, "0x%x is not a set of WS_KERNEL_CACHE_ flags", options->flags);
     WS_TRY(choose_backend(cache, options->backend));
 
     if (!(options->flags & WS_KERNEL_CACHE_NO_MEMORY))
