@@ -82,11 +82,12 @@ static const char *past_directive(const char *at)
 
 static const char *past_blanks(const char *at)
 {
-    for (const char *before = NULL; at != before;) {
+    const char *before;
+    do {
         before = at;
         at += isspace((unsigned char)*at) != 0;
         at = *at == '#' ? past_directive(at) : past_comment(past_splice(at));
-    }
+    } while (at != before);
     return at;
 }
 

@@ -1,4 +1,4 @@
-"""A libFuzzer target for the DIMACS reader. Running it needs Atheris, and takes libFuzzer's options."""
+"""A libFuzzer target for the DIMACS reader. It needs Atheris, and takes libFuzzer's options."""
 
 import sys
 import tempfile
