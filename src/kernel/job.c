@@ -1,8 +1,11 @@
-/* Loading in the background. Threads are started as jobs arrive, and end when none is left. */
+/* Loading in the background. Threads are started as jobs arrive, and end after a while without one.
+ * CUDA's driver never frees what it keeps for a thread that has loaded a module. */
 #include "base/clock.h"
 #include "base/sized.h"
 #include "base/thread.h"
 #include "kernel/cache.h"
+
+enum { LINGER_NANOSECONDS = 1000 * 1000 * 1000 };
 
 typedef enum phase { QUEUED, RUNNING, ENDED } phase;
 
@@ -23,12 +26,14 @@ struct ws_kernel_job {
 static ws_link queued = {&queued, &queued};
 static ws_link running = {&running, &running};
 static long threads;
+static long unended; /* The jobs in both lists. */
 
 static void end(ws_kernel_job *job, ws_status status)
 {
     ws_list_remove(&job->link);
     job->status = status;
     job->phase = ENDED;
+    unended--;
     ws_cache_wake();
 }
 
@@ -51,11 +56,19 @@ static ws_status run(ws_kernel_job *job)
     return status;
 }
 
+static bool await_job(void)
+{
+    uint64_t deadline = ws_now() + LINGER_NANOSECONDS;
+    while (ws_list_is_empty(&queued) && ws_cache_sleep(deadline))
+        continue;
+    return !ws_list_is_empty(&queued);
+}
+
 static void *work(void *unused)
 {
     ws_thread_name("ws-compile");
     ws_cache_lock();
-    while (!ws_list_is_empty(&queued)) {
+    while (await_job()) {
         ws_kernel_job *job = WS_CONTAINER(queued.next, ws_kernel_job, link);
         ws_list_remove(&job->link);
         ws_list_append(&running, &job->link);
@@ -75,11 +88,14 @@ static ws_status enqueue(ws_kernel_job *job)
 {
     long most = ws_count_processors();
     ws_cache_lock();
-    if ((!threads || threads < most) && ws_thread_start(work, NULL) == WS_OK)
+    if (threads <= unended && threads < WS_MAX(most, 1) && ws_thread_start(work, NULL) == WS_OK)
         threads++;
     bool has_thread = threads > 0;
-    if (has_thread)
+    if (has_thread) {
         ws_list_append(&queued, &job->link);
+        unended++;
+        ws_cache_wake();
+    }
     ws_cache_unlock();
     return has_thread ? WS_OK : WS_NO_MEMORY;
 }

@@ -81,6 +81,43 @@ TEST(a_header_edited_during_the_compile_is_not_missed)
     assert_int_equal(rig_folder_stats("cache").entries, 0);
 }
 
+/* The test's compiler makes no code that loads, so each job that runs ends in that error. */
+static void use_cache_on_the_cpu(void)
+{
+    ws_device *device;
+    assert_ok(ws_device_open("cpu", &device));
+    replace_cache(device, (ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
+    ws_device_release(device);
+}
+
+static atomic_int compiling_threads;
+
+static void count_thread(void)
+{
+    static _Thread_local bool is_counted;
+    atomic_fetch_add(&compiling_threads, !is_counted);
+    is_counted = true;
+}
+
+TEST(jobs_in_turn_do_not_each_get_a_new_thread)
+{
+    enum { JOBS = 20 };
+    use_cache_on_the_cpu();
+    during_compile = count_thread;
+    for (int at = 0; at < JOBS; at++) {
+        char entry[32];
+        snprintf(entry, sizeof entry, "kernel%d", at);
+        source.entry = entry;
+
+        ws_kernel_job *job;
+        assert_ok(ws_kernel_job_start(cache, &source, &job));
+        assert_int_equal(ws_kernel_job_wait(job, WS_FOREVER, NULL, NULL), WS_BAD_INPUT);
+        ws_kernel_job_release(job);
+    }
+    assert_int_equal(*compiles, JOBS);
+    assert_in_range(atomic_load(&compiling_threads), 1, JOBS - 1);
+}
+
 static atomic_bool may_finish;
 
 static void wait_for_leave(void)
@@ -89,17 +126,13 @@ static void wait_for_leave(void)
         usleep(1000);
 }
 
-/* The test's compiler makes no code that loads, so each job that runs ends in that error. */
 TEST(jobs_run_in_parallel_and_can_be_cancelled_or_forked_from)
 {
     cpu_set_t allowed;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
     int parallel = CPU_COUNT(&allowed);
     ws_kernel_job *jobs[CPU_SETSIZE + 1] = {0};
-    ws_device *device;
-    assert_ok(ws_device_open("cpu", &device));
-    replace_cache(device, (ws_kernel_cache_options){.flags = WS_KERNEL_CACHE_NO_DISK});
-    ws_device_release(device);
+    use_cache_on_the_cpu();
 
     char entry[32];
     during_compile = wait_for_leave;
@@ -141,6 +174,7 @@ int main(void)
         scripted_test(another_build_of_the_compiler_is_a_miss),
         scripted_test(without_a_compiler_current_code_is_still_served),
         scripted_test(a_header_edited_during_the_compile_is_not_missed),
+        scripted_test(jobs_in_turn_do_not_each_get_a_new_thread),
         scripted_test(jobs_run_in_parallel_and_can_be_cancelled_or_forked_from),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
