@@ -49,7 +49,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 }
 
 const bench_suite BENCH_ANSWERS = {
-    {"answers", "CIRCUIT OUTPUT", 2, 2, "Write the weights of a batch, and their answers.",
+    {"answers", "CIRCUIT OUTPUT", 2, 2, "Write the weights of a batch, and their answers",
      "OUTPUT gets five .npy arrays, one after the other: the true and the false log weights,\n"
      "their gradients, and log Z.",
      CLI_OPTIONS(&BENCH_DEVICE, &ROWS, &AS_WRITTEN)},

@@ -242,7 +242,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 }
 
 const bench_suite BENCH_CIRCUIT_CACHE = {
-    {"circuit-cache", "[FILE]", 0, 1, "Time a batch over 64 circuits, and a cold and a warm start.",
+    {"circuit-cache", "[FILE]", 0, 1, "Time a batch over 64 circuits, and a cold and a warm start",
      "The batch has 1,024 rows, and is compared with a call of each circuit's own plan.\n"
      "A start is from FILE's name to its first gradient, in a new cache, with the device open\n"
      "and the kernels compiled. All times are on the host's clock, with a synchronisation.",

@@ -315,7 +315,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 
 const bench_suite BENCH_CIRCUITS = {
     {"circuits", "[FILE|FOLDER]...", 0, CLI_ANY_NUMBER,
-     "Time log Z and every gradient, with random weights in each row.",
+     "Time log Z and every gradient, with random weights in each row",
      "Without files it makes circuits of its own. Every answer is checked before it is timed.",
      CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &ROWS, &TYPE, &AS_WRITTEN, &MASKS, &EVERY_MODE,
                  &EXECUTOR, &AWAKE, &BENCH_TAKE_TURNS)},

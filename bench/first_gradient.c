@@ -118,7 +118,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 }
 
 const bench_suite BENCH_FIRST_GRADIENT = {
-    {"first-gradient", "FILE", 1, 1, "Time the way from a circuit's file to its first gradient.",
+    {"first-gradient", "FILE", 1, 1, "Time the way from a circuit's file to its first gradient",
      "The device is open and the kernels are cached. The circuit is not.",
      CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &BENCH_TAKE_TURNS)},
     run};

@@ -97,7 +97,7 @@ static cli_result run(const cli_arguments *arguments, ws_device *device, cli_jso
 
 const bench_suite BENCH_FLOOR = {
     .syntax = {.name = "floor",
-               .summary = "Time an empty launch, and measure the memory's bandwidth.",
+               .summary = "Time an empty launch, and measure the memory's bandwidth",
                .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON)},
     .run = run,
 };

@@ -15,7 +15,7 @@ static cli_result hold(const cli_arguments *arguments, ws_device *device, cli_js
 
 static const bench_suite DEVICE = {
     .syntax = {.name = "device",
-               .summary = "Name the device that would be timed.",
+               .summary = "Name the device that would be timed",
                .details = "While it waits for its turn, it holds the device open.",
                .options = CLI_OPTIONS(&BENCH_DEVICE, &BENCH_JSON, &BENCH_TAKE_TURNS)},
     .run = hold,
