@@ -14,6 +14,7 @@ from .turns import Record
 OURS, PEER, INK, FAINT, RULE = "#d9480f", "#5c6f82", "#1f2328", "#59636e", "#e4e8ec"
 WIDTH, MARGIN, NAMES, GAP, GAIN = 900, 20, 150, 22, 40
 TOP, ROW, BOTTOM = 112, 25, 40
+LABEL_WIDTH = 42
 UNITS = ["µs", "ms", "s"]
 
 
@@ -44,14 +45,15 @@ class Axis:
 
     def draw(self, bottom: float) -> list[str]:
         shapes = []
+        step = math.ceil(LABEL_WIDTH * (self.last - self.first) / self.width)
         for power in range(self.first, self.last + 1):
             x = self.at(10.0 ** (power - 6))
             unit = min(max(power // 3, 0), len(UNITS) - 1)
             label = f"{10.0 ** (power - 3 * unit):g} {UNITS[unit]}"
             shapes.append(line(x, TOP - ROW / 2, x, bottom, f'stroke="{RULE}"'))
-            shapes.append(
-                text(x, bottom + 15, label, f'text-anchor="middle" font-size="10" fill="{FAINT}"')
-            )
+            if (power - self.first) % step == 0:
+                style = f'text-anchor="middle" font-size="10" fill="{FAINT}"'
+                shapes.append(text(x, bottom + 15, label, style))
         return shapes
 
 
