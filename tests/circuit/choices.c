@@ -123,34 +123,12 @@ TEST(one_row_flows_only_where_shared_memory_would_be_slower)
     assert_true(choice_for_one_row(700, 100).flows);
 }
 
-TEST(split_values_get_more_registers_only_where_a_block_is_alone)
-{
-    ws_circuit *circuit = make_circuit(50000, 50000, 50000);
-    ws_program program;
-    assert_ok(ws_lower(circuit, (ws_lowering){.gradients = true}, &program));
-    ws_plan plan = plan_of(&program, WS_F64);
-    plan.device_info = DEVICES[1];
-    plan.options =
-        (ws_plan_options){.executor = WS_EXECUTOR_GLOBAL, .max_workspace_bytes = (size_t)1 << 34};
-
-    const size_t batches[] = {1, WS_MAX_ROWS};
-    for (size_t at = 0; at < COUNT_OF(batches); at++) {
-        plan.options.max_rows = batches[at];
-        ws_gpu_choice choice = {.format = WS_FORMAT_SPLIT};
-        assert_ok(ws_gpu_choose(&plan, &program, (ws_tuning){0}, &choice));
-        assert_int_equal(ws_variant_of(&plan, &choice).roomy, batches[at] == 1);
-    }
-    ws_program_free(&program);
-    ws_circuit_release(circuit);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape_gets_a_choice_that_fits),
         cmocka_unit_test(a_workspace_for_one_row_spreads_a_large_circuit_over_the_device),
         cmocka_unit_test(one_row_flows_only_where_shared_memory_would_be_slower),
-        cmocka_unit_test(split_values_get_more_registers_only_where_a_block_is_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

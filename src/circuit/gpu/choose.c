@@ -44,9 +44,6 @@ static bool is_wanted(const chooser *state, const ws_gpu_choice *choice)
     bool several_rows = tuning.thread_rows > 1 && choice->format != WS_FORMAT_SPLIT;
     bool flows = tuning.flows == WS_SWITCH_ON && can_flow(state, choice->format);
 
-    if (!tuning.threads && ws_wants_room(state->plan, choice))
-        threads = WS_MIN(threads, WS_MOST_ROOMY_THREADS);
-
     return (!executor || executor == choice->executor) && threads == choice->threads &&
            (!tuning.tile_rows || tuning.tile_rows == 1U << choice->tile_shift) &&
            (!tuning.thread_rows || several_rows == (choice->row_shift > 0)) &&

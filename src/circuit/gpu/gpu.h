@@ -13,7 +13,7 @@ enum { WS_BLOCKS_PER_UNIT = 8 };
 /* A pass of the levels executor has a row of the grid for each tile. */
 enum { WS_MOST_PASS_TILES = 65535 };
 
-enum { WS_RING_VALUES_PER_THREAD = 2, WS_MOST_ROOMY_THREADS = 512 };
+enum { WS_RING_BYTES_PER_THREAD = 16 };
 
 typedef struct ws_gpu_choice {
     ws_executor executor;
@@ -63,7 +63,7 @@ static inline size_t ws_exchange_bytes(uint32_t threads, uint32_t tile_shift)
 /* The global executor's ring of its latest values. */
 static inline uint32_t ws_ring_bytes(const ws_gpu_choice *choice)
 {
-    return choice->threads * WS_RING_VALUES_PER_THREAD * ws_value_bytes(choice->format);
+    return choice->threads * WS_RING_BYTES_PER_THREAD;
 }
 
 /* What a block of the shared or the global executor asks for. */
@@ -102,26 +102,12 @@ typedef struct ws_gpu_variant {
     ws_format format;
     bool narrow, many_roots, in_shared;
     uint32_t row_shift;
-    bool roomy; /* Twice the registers, for at most WS_MOST_ROOMY_THREADS. */
 } ws_gpu_variant;
-
-/* In the split format, the global executor's inner loop spills from the 64 registers of a full
- * block. More cost nothing while each block has a multiprocessor to itself. */
-static inline bool ws_wants_room(const ws_plan *plan, const ws_gpu_choice *choice)
-{
-    return choice->executor == WS_EXECUTOR_GLOBAL && choice->format == WS_FORMAT_SPLIT &&
-           ws_tile_count(plan->options.max_rows, choice->tile_shift) <= plan->device_info.units;
-}
 
 static inline ws_gpu_variant ws_variant_of(const ws_plan *plan, const ws_gpu_choice *choice)
 {
-    return (ws_gpu_variant){choice->format,
-                            choice->narrow,
-                            plan->settings.root_count > 1,
-                            choice->executor == WS_EXECUTOR_SHARED,
-                            choice->row_shift,
-                            ws_wants_room(plan, choice) &&
-                                choice->threads <= WS_MOST_ROOMY_THREADS};
+    return (ws_gpu_variant){choice->format, choice->narrow, plan->settings.root_count > 1,
+                            choice->executor == WS_EXECUTOR_SHARED, choice->row_shift};
 }
 
 ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_kernel which,

@@ -34,8 +34,6 @@ static bool is_header(const char *name)
     return strcmp(strrchr(name, '.'), ".cu") != 0;
 }
 
-_Static_assert(WS_MOST_ROOMY_THREADS == 512 && WS_MOST_THREADS == 1024, "the defines below");
-
 ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_kernel which,
                              ws_kernel **kernel)
 {
@@ -51,7 +49,6 @@ ws_status ws_gpu_load_kernel(ws_device *device, ws_gpu_variant variant, ws_gpu_k
         uses_format && variant.many_roots ? "WS_MANY_ROOTS=1" : "WS_MANY_ROOTS=0",
         variant.in_shared ? "WS_IN_SHARED=1" : "WS_IN_SHARED=0",
         row_shifts[KERNELS[which].uses_elements ? variant.row_shift : 0],
-        variant.roomy ? "WS_BLOCK_THREADS=512" : "WS_BLOCK_THREADS=1024",
         "WS_NARROW_SLOTS",
     };
 

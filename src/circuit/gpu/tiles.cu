@@ -1,5 +1,5 @@
 // The shared and the global executor: each block takes tile after tile. WS_IN_SHARED says where the
-// values are, and WS_BLOCK_THREADS how large a block may be.
+// values are.
 #include "bundle.cuh"
 #include "full_gradient.h"
 #include "tile.cuh"
@@ -18,7 +18,7 @@ WS_OUTLINE void evaluate_leftovers(const ws_job *job, char *workspace)
                                  blockDim.x);
 }
 
-extern "C" __global__ void __launch_bounds__(WS_BLOCK_THREADS)
+extern "C" __global__ void __launch_bounds__(1024)
     evaluate_tiles(WS_JOB_PARAMETERS, const ws_bundling bundling, const TwoPairs *heads,
                    const TwoPairs *rests, const Pair *seconds)
 {
