@@ -27,8 +27,7 @@ from .answers import Answers
 # amount of memory. Several may be loading at once.
 LOADS_THAT_FIT = 6
 CAUSE_LENGTH = 160
-# At the least, when a whole circuit is compiled for a GPU.
-SECONDS_TO_COMPILE_A_LAYER = 3
+SECONDS_TO_COMPILE_A_LAYER = 1
 # Layers that are compiled one by one serve any batch, so a larger one need not take memory yet.
 ENOUGH_ROWS_TO_COMPILE = 128
 
